@@ -1,0 +1,1 @@
+"""Pure computation: text to tokens to sREM to assignments."""

@@ -1,0 +1,51 @@
+"""The versioned, checksummed msgpack wrapper around everything that is stored."""
+
+import zlib
+from typing import Any
+
+import msgpack
+
+
+class SnapshotError(ValueError):
+    """The bytes are not a snapshot that this version can open."""
+
+
+class NewerFormatError(SnapshotError):
+    """The snapshot is intact, but a later release wrote it."""
+
+
+_CHECKSUM_MARKER = b"\xce"  # msgpack's uint32, which keeps the trailer at a fixed width
+_TRAILER_BYTES = 5
+
+
+def seal(kind: str, version: int, body: dict[str, Any]) -> bytes:
+    """Write the msgpack array `[kind, version, body, crc32 of all the bytes before it]`."""
+    packer = msgpack.Packer(autoreset=False)
+    packer.pack_array_header(4)
+    for item in (kind, version, body):
+        packer.pack(item)
+    with packer.getbuffer() as content:
+        return b"".join((content, _trailer(content)))
+
+
+def unseal(kind: str, version: int, data: bytes) -> dict[str, Any]:
+    """Return the body that `seal` was given, or raise `SnapshotError` saying what is wrong."""
+    view = memoryview(data)
+    opening = msgpack.packb([kind, None, None, None])[:-3]
+    if view[: len(opening)] != opening:
+        raise SnapshotError(f"it does not begin as a {kind} does")
+    if view[-_TRAILER_BYTES:] != _trailer(view[:-_TRAILER_BYTES]):
+        raise SnapshotError("its checksum does not match, so it was cut short or altered")
+    try:
+        _, found, body, _ = msgpack.unpackb(view)
+    except (ValueError, TypeError) as error:
+        raise SnapshotError(f"its content is not valid msgpack ({error})") from error
+    if not isinstance(found, int) or not isinstance(body, dict):
+        raise SnapshotError("it has no format version or no body")
+    if found > version:
+        raise NewerFormatError(f"it has format version {found}, and this release reads up to {version}")
+    return body
+
+
+def _trailer(content: memoryview) -> bytes:
+    return _CHECKSUM_MARKER + zlib.crc32(content).to_bytes(4, "big")

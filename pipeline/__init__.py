@@ -1,0 +1,1 @@
+"""Everything with a side effect: Kafka, files, snapshots, metrics, settings and the command line."""
