@@ -1,0 +1,119 @@
+"""Building blocks for numba code that reads text many bytes at a time, on a little-endian CPU.
+
+The wide reads run past the byte they are asked about, so every buffer ends in `PADDING` spare bytes.
+"""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+BLOCK = 64
+PADDING = BLOCK + 8
+_INT64 = ir.IntType(64)
+_SHARED_CODE = zlib.crc32(b"".join(Path(__file__).with_stem(stem).read_bytes() for stem in ("byte_ops", "vocabulary")))
+
+
+# Neither kind of function allocates, so both do without numba's runtime, which would count references to every
+# array on every call.
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls."""
+    # numba's cache notices changes only in the function's own file. The name, which it files the code under, covers
+    # the files that kernels inline code from.
+    function.__qualname__ += f"_{_SHARED_CODE:08x}"
+    return cast(_Function, njit(cache=True, nogil=True, _nrt=False)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a function that only kernels call."""
+    return cast(_Function, njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(function))
+
+
+def _instruction(function: Callable[..., Any]) -> Callable[..., int]:
+    return cast(Callable[..., int], intrinsic(function))
+
+
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+    """The address of `arguments[0][arguments[1]]`. Under NUMBA_BOUNDSCHECK, the whole access is checked."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    if context.enable_boundscheck:
+        last = builder.add(arguments[1], _INT64(context.get_abi_sizeof(pointee) - 1))
+        for index in (arguments[1], last):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
+
+
+@_instruction
+def load8(_typing: Any, data: Any, position: Any) -> Any:
+    """The eight bytes at `position`, the first of them lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, arguments, _INT64), align=1)
+
+    return types.int64(data, types.int64), generate
+
+
+@_instruction
+def store8(_typing: Any, data: Any, position: Any, value: Any) -> Any:
+    """The reverse of `load8`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _pointer(context, builder, signature, arguments, _INT64), align=1)
+        return context.get_dummy_value()
+
+    return types.none(data, types.int64, types.int64), generate
+
+
+@_instruction
+def trailing_zeros(_typing: Any, bits: Any) -> Any:
+    """The index of the lowest set bit, or 64."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@_instruction
+def word_bits(_typing: Any, data: Any, position: Any) -> Any:
+    """One bit for each of the `BLOCK` bytes at `position`, set for a-z, 0-9 and anything outside ASCII."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), BLOCK)
+        block = builder.load(_pointer(context, builder, signature, arguments, vector), align=1)
+        bits = builder.icmp_signed("<", block, vector([0] * BLOCK))
+        for first, last in (b"az", b"09"):
+            offset = builder.sub(block, vector([first] * BLOCK))
+            bits = builder.or_(bits, builder.icmp_unsigned("<=", offset, vector([last - first] * BLOCK)))
+        return builder.bitcast(bits, _INT64)
+
+    return types.int64(data, types.int64), generate
+
+
+@inlined
+def load_up_to8(data: Bytes, start: int, end: int) -> int:
+    """Like `load8`, with zeros for the bytes from `end` on."""
+    # Two half shifts, since a shift by 64 is undefined.
+    half = 4 * max(0, min(end - start, 8))
+    return load8(data, start) & ~(-1 << half << half)
+
+
+@inlined
+def copy_bytes(source: Bytes, start: int, end: int, target: Bytes, position: int) -> int:
+    """Copy `source[start:end]` and return where it ends in `target`. Up to eight bytes after that are overwritten."""
+    copied = 0
+    while True:
+        store8(target, position + copied, load8(source, start + copied))
+        copied += 8
+        if copied >= end - start:
+            return position + end - start

@@ -1,0 +1,158 @@
+"""The kernel that finds the words in folded text and counts them. docs/tokenizer.md has the rules."""
+
+import string
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicwire.operators.bags import Bags
+from topicwire.operators.byte_ops import BLOCK, Bytes, inlined, kernel, load_up_to8, trailing_zeros, word_bits
+from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add
+
+
+def _packed(short: str) -> int:
+    """What `load_up_to8` reads from this string."""
+    return int.from_bytes(short.encode(), "little")
+
+
+def _byte_set(members: bytes) -> NDArray[np.bool_]:
+    return np.isin(np.arange(256), list(members))
+
+
+_ENDINGS = np.array([_packed(ending) for ending in ("s", "d", "m", "ll", "re", "ve")])
+_FRENCH_ELISIONS = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "jusqu", "lorsqu", "puisqu", "quoiqu")
+_ITALIAN_ELISIONS = ("un", "all", "coll", "dall", "dell", "nell", "sull", "quell", "quest")
+_ELISIONS = np.array([_packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN_ELISIONS])
+_WWW, _AFTER_SCHEME = _packed("www."), _packed("://")
+_APOSTROPHE, _DOT, _AT, _SPACE = b"'.@ "
+
+_WORD_BYTES = (string.ascii_lowercase + string.digits).encode() + bytes(range(0x80, 0x100))
+_IN_WORD = _byte_set(_WORD_BYTES)
+_IN_MAILBOX = _byte_set(_WORD_BYTES + b"._+%'-")
+_IN_DOMAIN = _byte_set(_WORD_BYTES + b".-")
+_IN_URL = ~_byte_set(bytes(range(_SPACE + 1)) + b'<>"')
+_MAY_JOIN = _byte_set(b"._+%'-@:")
+_LETTER = _byte_set(string.ascii_lowercase.encode())
+_DIGIT = _byte_set(string.digits.encode())
+_AFTER_DIGIT_IN_NAME = _byte_set(b"dg")
+_CHARACTER_LENGTH = (1 + np.searchsorted([0xC0, 0xE0, 0xF0], np.arange(256), "right")).astype(np.uint8)
+
+
+@kernel
+def count_words(
+    text: Bytes,
+    ends: NDArray[np.int64],
+    table: Table,
+    num_stop_words: int,
+    max_size: int,
+    tally: NDArray[np.int32],
+    bags: Bags,
+) -> None:
+    """Fill `bags` from articles that each end in a space, overwriting parts of `text`.
+
+    The table's first entries are the stop words. `tally` has a zero for each possible entry, before and after.
+    """
+    article_start = filled = 0
+    bags.starts[0] = 0
+    for article in range(len(ends)):
+        article_end, first = ends[article], filled
+        unknown = consumed = mailbox_end = carry = 0
+        for block in range(article_start, article_end, BLOCK):
+            bits = word_bits(text, block)
+            run_starts = bits & ~(bits << 1 | carry)
+            carry = (bits >> (BLOCK - 1)) & 1
+            while run_starts:
+                start = block + trailing_zeros(run_starts)
+                run_starts &= run_starts - 1
+                if start >= article_end:
+                    break
+                if start < consumed:
+                    continue
+                end = _run_end(text, start)
+                if _MAY_JOIN[text[end]] & (text[end + 1] > _SPACE):
+                    # Looking ahead once for all the runs of a would-be mailbox keeps "a-b-c-..." linear.
+                    if end > mailbox_end:
+                        mailbox_end = _skip(text, end, _IN_MAILBOX)
+                    start, end, consumed = _joined_word(text, start, end, mailbox_end)
+                if not _is_word(text, start, end):
+                    continue
+                entry = find_or_add(table, text, start, end, max_size)
+                if entry == ABSENT:
+                    unknown += 1
+                    continue
+                # No branches: whether a word is new or a stop word is too hard for the CPU to predict.
+                counted = entry >= num_stop_words
+                bags.words[filled] = entry - num_stop_words
+                filled += counted & (tally[entry] == 0)
+                tally[entry] += counted
+        for position in range(first, filled):
+            entry = bags.words[position] + num_stop_words
+            bags.counts[position] = tally[entry]
+            tally[entry] = 0
+        bags.starts[article + 1] = filled
+        bags.unknown[article] = unknown
+        article_start = article_end
+
+
+@inlined
+def _is_word(text: Bytes, start: int, end: int) -> bool:
+    length, first = end - start, text[start]
+    if _DIGIT[first]:
+        return bool(length == 2 and _AFTER_DIGIT_IN_NAME[text[start + 1]])
+    return bool((length > _CHARACTER_LENGTH[first]) & (length <= MAX_WORD_BYTES))
+
+
+@inlined
+def _joined_word(text: Bytes, start: int, end: int, mailbox_end: int) -> tuple[int, int, int]:
+    """Read on from a run that punctuation may join to more: the word's start and end, and where the whole ends."""
+    is_www = load_up_to8(text, start, end + 1) == _WWW and _IN_WORD[text[end + 1]]
+    if is_www or load_up_to8(text, end, end + 3) == _AFTER_SCHEME:
+        return start, start, _skip(text, end, _IN_URL)
+    if text[mailbox_end] == _AT and _IN_WORD[text[mailbox_end + 1]]:
+        return start, start, _skip(text, mailbox_end + 1, _IN_DOMAIN)
+    if text[end] == _APOSTROPHE:
+        return _without_clitics(text, start, end)
+    consumed = end
+    if end - start == 1 and _LETTER[text[start]]:
+        while text[consumed] == _DOT and _LETTER[text[consumed + 1]] and not _IN_WORD[text[consumed + 2]]:
+            text[end] = text[consumed + 1]
+            end += 1
+            consumed += 2
+    return start, end, consumed
+
+
+@inlined
+def _without_clitics(text: Bytes, start: int, first_end: int) -> tuple[int, int, int]:
+    consumed = end = first_end
+    while text[consumed] == _APOSTROPHE and _IN_WORD[text[consumed + 1]]:
+        last_start = consumed + 1
+        consumed = _run_end(text, last_start)
+        if not _is_among(load_up_to8(text, last_start, consumed), _ENDINGS):
+            end = consumed
+    if first_end < end and _is_among(load_up_to8(text, start, first_end), _ELISIONS):
+        start = first_end + 1
+    return start, end, consumed
+
+
+@inlined
+def _is_among(packed: int, choices: NDArray[np.int64]) -> bool:
+    found = False
+    for index in range(len(choices)):
+        found |= choices[index] == packed
+    return found
+
+
+@inlined
+def _run_end(text: Bytes, position: int) -> int:
+    while True:
+        length = trailing_zeros(~word_bits(text, position))
+        position += length
+        if length < BLOCK:
+            return position
+
+
+@inlined
+def _skip(text: Bytes, position: int, members: NDArray[np.bool_]) -> int:
+    while members[text[position]]:
+        position += 1
+    return position

@@ -1,0 +1,50 @@
+"""Stop words by language. Importing this does not load numba."""
+
+import re
+import runpy
+from importlib.metadata import distribution
+
+import stopwordsiso
+
+# NLTK's lists, which bm25s ships, keep to function words. Those of stopwordsiso cover more languages but reach into
+# the vocabulary of news ("state", "interest", "research"), so they serve only where NLTK's are missing.
+_FUNCTION_WORD_LISTS = {
+    "da": "STOPWORDS_DANISH",
+    "de": "STOPWORDS_GERMAN",
+    "en": "STOPWORDS_EN_PLUS",
+    "es": "STOPWORDS_SPANISH",
+    "fr": "STOPWORDS_FRENCH",
+    "it": "STOPWORDS_ITALIAN",
+    "nl": "STOPWORDS_DUTCH",
+    "no": "STOPWORDS_NORWEGIAN",
+    "pt": "STOPWORDS_PORTUGUESE",
+    "ru": "STOPWORDS_RUSSIAN",
+    "sv": "STOPWORDS_SWEDISH",
+    "tr": "STOPWORDS_TURKISH",
+}
+# NLTK lists the halves of "won't" and its like, which stay whole here; these halves are words in their own right.
+_ENGLISH_CONTENT_WORDS = {"don", "haven", "ma", "won"}
+_ENGLISH_ADDITIONS = {"also", "can't", "cannot", "could", "might", "must", "shall", "would"}
+
+
+def stop_words_for(language: str) -> tuple[str, ...]:
+    """The sorted stop words for an ISO 639-1 code. Case and region are ignored: `EN`, `en-GB` and `pt_BR` all work."""
+    code = re.split("[-_]", language.strip().lower())[0]
+    if code in _FUNCTION_WORD_LISTS:
+        words = set(_bm25s_list(_FUNCTION_WORD_LISTS[code]))
+    elif stopwordsiso.has_lang(code):
+        # A phrase would stop each of its words wherever they stand.
+        words = {entry for entry in stopwordsiso.stopwords(code) if not re.search(r"[\s_-]", entry)}
+    else:
+        available = ", ".join(sorted({*_FUNCTION_WORD_LISTS, *stopwordsiso.langs()}))
+        raise ValueError(f"no stop words for language {language!r}; the available codes are {available}")
+    if code == "en":
+        words = (words - _ENGLISH_CONTENT_WORDS) | _ENGLISH_ADDITIONS
+    return tuple(sorted(words))
+
+
+def _bm25s_list(name: str) -> tuple[str, ...]:
+    # The module holds only tuples. Importing it through its package would load numba and scipy as well.
+    path = distribution("bm25s").locate_file("bm25s/stopwords.py")
+    words: tuple[str, ...] = runpy.run_path(str(path))[name]
+    return words

@@ -1,0 +1,180 @@
+"""A growing set of byte strings, numbered in order of arrival, that numba code can search and add to."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, inlined, kernel, load_up_to8
+
+MAX_WORD_BYTES = 128
+ABSENT = -1
+_NEWLINE = ord("\n")
+_HEAD_BYTES = 16
+_MIXER = 0x5851F42D4C957F2D
+
+
+class Table(NamedTuple):
+    """A hash table with linear probing. Entry e is `spellings[starts[e]:starts[e + 1]]`, less a closing newline."""
+
+    slots: NDArray[np.int32]  # An entry's number plus one, or zero. A power of two long, and at most half full.
+    heads: NDArray[np.int64]  # Each entry's first 16 bytes, which settle most comparisons.
+    starts: NDArray[np.int64]
+    spellings: Bytes
+    size: NDArray[np.int64]  # One element, so that kernels can change it.
+    salt: int  # Moves entries between slots, and so defeats crafted collisions. No result depends on it.
+
+
+class Vocabulary:
+    """Owns a `Table` and its memory. Kernels never allocate: `reserve` first, then hand them `table`."""
+
+    def __init__(self) -> None:
+        self.table = Table(
+            slots=np.zeros(2, np.int32),
+            heads=np.zeros((1, 2), np.int64),
+            starts=np.zeros(2, np.int64),
+            spellings=np.zeros(PADDING, np.uint8),
+            size=np.zeros(1, np.int64),
+            salt=hash(__name__),
+        )
+
+    def __len__(self) -> int:
+        return int(self.table.size[0])
+
+    def __getitem__(self, entry: int) -> bytes:
+        table = self.table
+        return table.spellings[table.starts[entry] : table.starts[entry + 1] - 1].tobytes()
+
+    def reserve(self, entries: int, total_bytes: int) -> None:
+        """Make room for this many more entries, of this many bytes in all."""
+        table, size = self.table, len(self)
+        needed_bytes = int(table.starts[size]) + total_bytes + entries + PADDING
+        if needed_bytes > len(table.spellings):
+            table = self.table = table._replace(spellings=extended(table.spellings, 2 * needed_bytes))
+        if size + entries > len(table.heads):
+            capacity = 1 << (size + entries - 1).bit_length()
+            table = table._replace(
+                slots=np.zeros(2 * capacity, np.int32),
+                heads=extended(table.heads, capacity),
+                starts=extended(table.starts, capacity + 1),
+            )
+            _index(table, 0, size)
+            self.table = table
+
+    def dump(self, first: int) -> bytes:
+        """The entries from number `first` on, each followed by a newline."""
+        table = self.table
+        return table.spellings[table.starts[first] : table.starts[len(self)]].tobytes()
+
+    def load(self, dump: bytes) -> None:
+        """Append the words of a `dump`. After a ValueError this vocabulary is of no further use."""
+        if not dump:
+            return
+        try:
+            dump.decode()
+        except UnicodeDecodeError as error:
+            raise ValueError(f"the vocabulary is not UTF-8 at byte {error.start}") from None
+        if dump[-1] != _NEWLINE:
+            raise ValueError("the vocabulary ends in the middle of a word")
+        data = np.frombuffer(dump, np.uint8)
+        ends = np.flatnonzero(data <= ord(" ")) + 1
+        if (data[ends - 1] != _NEWLINE).any():
+            raise ValueError("the vocabulary holds a space or a control character")
+        lengths = np.diff(ends, prepend=0) - 1
+        if lengths.min() < 1 or lengths.max() > MAX_WORD_BYTES:
+            raise ValueError(f"the vocabulary holds a word that is empty or over {MAX_WORD_BYTES} bytes long")
+
+        self.reserve(len(ends), len(data))
+        table, first = self.table, len(self)
+        offset, last = table.starts[first], first + len(ends)
+        table.spellings[offset : offset + len(data)] = data
+        table.starts[first + 1 : last + 1] = offset + ends
+        repeated = _index(table, first, last)
+        if repeated != ABSENT:
+            raise ValueError(f"the vocabulary holds {self[repeated].decode()!r} twice, or as a stop word too")
+        table.size[0] = last
+
+    def copy(self) -> Self:
+        twin = type(self)()
+        slots, heads, starts, spellings, size, salt = self.table
+        twin.table = Table(slots.copy(), heads.copy(), starts.copy(), spellings.copy(), size.copy(), salt)
+        return twin
+
+
+def extended(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """A copy of `array` with zeros added to make it `length` long."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+@inlined
+def find_or_add(table: Table, text: Bytes, start: int, end: int, max_size: int) -> int:
+    """The number of `text[start:end]`. A new string is added while the table is under `max_size`, else is ABSENT."""
+    slot = _slot_of(table, text, start, end)
+    entry: int = table.slots[slot] - 1
+    if entry == ABSENT and table.size[0] < max_size:
+        entry = table.size[0]
+        stored_end = copy_bytes(text, start, end, table.spellings, table.starts[entry])
+        table.spellings[stored_end] = _NEWLINE
+        table.starts[entry + 1] = stored_end + 1
+        table.size[0] += 1
+        _occupy(table, slot, entry)
+    return entry
+
+
+@kernel
+def _index(table: Table, first: int, last: int) -> int:
+    """Give slots to entries whose spellings are in place. Returns the first that repeats another, or ABSENT."""
+    for entry in range(first, last):
+        slot = _slot_of(table, table.spellings, table.starts[entry], table.starts[entry + 1] - 1)
+        if table.slots[slot]:
+            return entry
+        _occupy(table, slot, entry)
+    return ABSENT
+
+
+@inlined
+def _occupy(table: Table, slot: int, entry: int) -> None:
+    start, end = table.starts[entry], table.starts[entry + 1] - 1
+    table.heads[entry, 0] = load_up_to8(table.spellings, start, end)
+    table.heads[entry, 1] = load_up_to8(table.spellings, start + 8, end)
+    table.slots[slot] = entry + 1
+
+
+@inlined
+def _slot_of(table: Table, text: Bytes, start: int, end: int) -> int:
+    """The slot that holds `text[start:end]`, or the empty one where it belongs."""
+    low, high = load_up_to8(text, start, end), load_up_to8(text, start + 8, end)
+    code = _mix(_mix(table.salt, low), high)
+    position = start + _HEAD_BYTES
+    while position < end:
+        code = _mix(code, load_up_to8(text, position, end))
+        position += 8
+    slot = (code * _MIXER) >> 32
+    while True:
+        slot &= len(table.slots) - 1
+        entry = table.slots[slot] - 1
+        if entry == ABSENT:
+            return slot
+        same_head = (table.heads[entry, 0] == low) & (table.heads[entry, 1] == high)
+        if same_head and (end - start < _HEAD_BYTES or _same_tail(table, entry, text, start, end)):
+            return slot
+        slot += 1
+
+
+@inlined
+def _mix(code: int, eight_bytes: int) -> int:
+    code = (code ^ eight_bytes) * _MIXER
+    return code ^ (code >> 29)
+
+
+@inlined
+def _same_tail(table: Table, entry: int, text: Bytes, start: int, end: int) -> bool:
+    stored, stored_end = table.starts[entry], table.starts[entry + 1] - 1
+    same: bool = stored_end - stored == end - start
+    offset = _HEAD_BYTES
+    while same and start + offset < end:
+        same = load_up_to8(text, start + offset, end) == load_up_to8(table.spellings, stored + offset, stored_end)
+        offset += 8
+    return same
