@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped, unused-ignore]
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -19,24 +19,29 @@ Bytes = NDArray[np.uint8]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 BLOCK = 64
-PADDING = BLOCK + 8
+PADDING = 2 * BLOCK
 _INT64 = ir.IntType(64)
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)] + [-1])
 _SHARED_CODE = zlib.crc32(b"".join(Path(__file__).with_stem(stem).read_bytes() for stem in ("byte_ops", "vocabulary")))
 
 
-# Neither kind of function allocates, so both do without numba's runtime, which would count references to every
-# array on every call.
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls."""
     # numba's cache notices changes only in the function's own file. The name, which it files the code under, covers
     # the files that kernels inline code from.
     function.__qualname__ += f"_{_SHARED_CODE:08x}"
-    return cast(_Function, njit(cache=True, nogil=True, _nrt=False)(function))
+    return _compile(function, cache=True, nogil=True)
 
 
 def inlined(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    return cast(_Function, njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(function))
+    return _compile(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def _compile(function: _Function, **options: Any) -> _Function:
+    # Nothing here allocates, so it does without numba's runtime, which counts references to every array passed.
+    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    return cast(_Function, njit(**options)(function))
 
 
 def _instruction(function: Callable[..., Any]) -> Callable[..., int]:
@@ -49,7 +54,7 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, pointee
     if context.enable_boundscheck:
         last = builder.add(arguments[1], _INT64(context.get_abi_sizeof(pointee) - 1))
         for index in (arguments[1], last):
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
+            cgutils.do_boundscheck(context, builder, index, array.nitems)  # type: ignore[no-untyped-call]
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
 
@@ -101,11 +106,15 @@ def word_bits(_typing: Any, data: Any, position: Any) -> Any:
 
 
 @inlined
+def unsigned(index: int) -> np.uint64:
+    """An index that numba need not test for counting from the end, which matters in the hottest loops."""
+    return np.uint64(index)
+
+
+@inlined
 def load_up_to8(data: Bytes, start: int, end: int) -> int:
     """Like `load8`, with zeros for the bytes from `end` on."""
-    # Two half shifts, since a shift by 64 is undefined.
-    half = 4 * max(0, min(end - start, 8))
-    return load8(data, start) & ~(-1 << half << half)
+    return load8(data, start) & int(_LOW_BYTES[max(0, min(end - start, 8))])
 
 
 @inlined

@@ -19,6 +19,7 @@ from topicwire.operators.byte_ops import (
     load8,
     store8,
     trailing_zeros,
+    unsigned,
 )
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, Vocabulary, extended, find_or_add
 
@@ -85,7 +86,7 @@ class Folder:
         self._forget()
 
     def fold(self, text: Bytes, ends: NDArray[np.int64]) -> tuple[Bytes, NDArray[np.int64]]:
-        """Fold padded UTF-8 whose ASCII is already in lower case. Returns the new text, and where its articles end."""
+        """Fold padded UTF-8 (but for the case of ASCII). Returns the padded result, and where its articles end."""
         folded_ends = np.empty_like(ends)
         while True:
             folded = np.empty(len(text) * self._expansion, np.uint8)
@@ -98,7 +99,8 @@ class Folder:
             self._answer_new_clusters()
         if len(self._clusters) > _MAX_REMEMBERED:
             self._forget()
-        folded[folded_ends[-1] : folded_ends[-1] + PADDING] = 0
+        folded = folded[: folded_ends[-1] + PADDING]
+        folded[-PADDING:] = 0
         return folded, folded_ends
 
     def _forget(self) -> None:
@@ -146,7 +148,7 @@ def _fold(
     for article in range(len(ends)):
         article_start, article_end = position, ends[article]
         while position < article_end:
-            if text[position] < 0x80:
+            if text[unsigned(position)] < 0x80:
                 eight_bytes = load8(text, position)
                 store8(folded, written, eight_bytes)
                 ascii_length = min(trailing_zeros(eight_bytes & _HIGH_BITS) >> 3, article_end - position)
@@ -164,7 +166,7 @@ def _fold(
                 written -= 1
                 attached = 1
             end = position
-            while kind != _UNSEEN and text[position] >= 0x80:
+            while kind != _UNSEEN and text[unsigned(position)] >= 0x80:
                 code_point, following = _decode(text, position)
                 if answers.kinds[code_point] != _ATTACHES:
                     break
@@ -175,7 +177,8 @@ def _fold(
             if kind == _UNSEEN or attached:
                 entry = find_or_add(clusters, text, start, end, max_clusters)
             if entry != ABSENT and entry < answers.known:
-                written = copy_bytes(answers.folded, answers.starts[entry], answers.starts[entry + 1], folded, written)
+                answer_start, answer_end = answers.starts[unsigned(entry)], answers.starts[unsigned(entry + 1)]
+                written = copy_bytes(answers.folded, answer_start, answer_end, folded, written)
         folded_ends[article] = written
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
-from topicwire.operators.byte_ops import BLOCK, Bytes, inlined, kernel, load_up_to8, trailing_zeros, word_bits
+from topicwire.operators.byte_ops import BLOCK, Bytes, inlined, kernel, load_up_to8, trailing_zeros, unsigned, word_bits
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add
 
 
@@ -24,7 +24,9 @@ _FRENCH_ELISIONS = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "jusqu", "lors
 _ITALIAN_ELISIONS = ("un", "all", "coll", "dall", "dell", "nell", "sull", "quell", "quest")
 _ELISIONS = np.array([_packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN_ELISIONS])
 _WWW, _AFTER_SCHEME = _packed("www."), _packed("://")
-_APOSTROPHE, _DOT, _AT, _SPACE = b"'.@ "
+_LENGTH_BITS = MAX_WORD_BYTES.bit_length()
+_APOSTROPHE, _DOT, _AT, _SPACE, _CAPITAL_A = b"'.@ A"
+_CASE_BIT = 0x20
 
 _WORD_BYTES = (string.ascii_lowercase + string.digits).encode() + bytes(range(0x80, 0x100))
 _IN_WORD = _byte_set(_WORD_BYTES)
@@ -45,61 +47,90 @@ def count_words(
     table: Table,
     num_stop_words: int,
     max_size: int,
+    tokens: NDArray[np.int64],
     tally: NDArray[np.int32],
     bags: Bags,
 ) -> None:
     """Fill `bags` from articles that each end in a space, overwriting parts of `text`.
 
-    The table's first entries are the stop words. `tally` has a zero for each possible entry, before and after.
+    The table's first entries are the stop words. `tokens` has room for any one article's tokens. `tally` has a zero
+    for each possible entry, before and after.
     """
-    article_start = filled = 0
-    bags.starts[0] = 0
+    _lower_ascii(text)
+    article_start = bags.starts[0] = 0
     for article in range(len(ends)):
-        article_end, first = ends[article], filled
-        unknown = consumed = mailbox_end = carry = 0
-        for block in range(article_start, article_end, BLOCK):
-            bits = word_bits(text, block)
-            run_starts = bits & ~(bits << 1 | carry)
-            carry = (bits >> (BLOCK - 1)) & 1
-            while run_starts:
-                start = block + trailing_zeros(run_starts)
-                run_starts &= run_starts - 1
-                if start >= article_end:
-                    break
-                if start < consumed:
-                    continue
-                end = _run_end(text, start)
-                if _MAY_JOIN[text[end]] & (text[end + 1] > _SPACE):
-                    # Looking ahead once for all the runs of a would-be mailbox keeps "a-b-c-..." linear.
-                    if end > mailbox_end:
-                        mailbox_end = _skip(text, end, _IN_MAILBOX)
-                    start, end, consumed = _joined_word(text, start, end, mailbox_end)
-                if not _is_word(text, start, end):
-                    continue
-                entry = find_or_add(table, text, start, end, max_size)
-                if entry == ABSENT:
-                    unknown += 1
-                    continue
-                # No branches: whether a word is new or a stop word is too hard for the CPU to predict.
-                counted = entry >= num_stop_words
-                bags.words[filled] = entry - num_stop_words
-                filled += counted & (tally[entry] == 0)
-                tally[entry] += counted
-        for position in range(first, filled):
-            entry = bags.words[position] + num_stop_words
-            bags.counts[position] = tally[entry]
-            tally[entry] = 0
-        bags.starts[article + 1] = filled
-        bags.unknown[article] = unknown
-        article_start = article_end
+        # Three short loops beat one long one, since the CPU can overlap their cache misses.
+        found = _find_words(text, article_start, ends[article], tokens)
+        known = 0
+        for token in range(found):
+            start, length = tokens[token] >> _LENGTH_BITS, tokens[token] & ((1 << _LENGTH_BITS) - 1)
+            tokens[unsigned(known)] = entry = find_or_add(table, text, start, start + length, max_size)
+            known += entry != ABSENT
+        bags.starts[article + 1] = _fill_bag(tokens, known, num_stop_words, tally, bags, bags.starts[article])
+        bags.unknown[article] = found - known
+        article_start = ends[article]
+
+
+@inlined
+def _lower_ascii(text: Bytes) -> None:
+    for position in range(len(text)):
+        text[position] |= np.uint8(_CASE_BIT if np.uint8(text[position] - _CAPITAL_A) < 26 else 0)
+
+
+@inlined
+def _find_words(text: Bytes, article_start: int, article_end: int, spans: NDArray[np.int64]) -> int:
+    """Write each word's start and length to `spans`, and return how many there are."""
+    found = consumed = mailbox_end = carry = 0
+    for block in range(article_start, article_end, BLOCK):
+        bits = word_bits(text, block)
+        run_starts = bits & ~(bits << 1 | carry)
+        carry = (bits >> (BLOCK - 1)) & 1
+        end_after_block = _run_end(text, block + BLOCK) if run_starts else 0
+        while run_starts:
+            start = block + trailing_zeros(run_starts)
+            run_starts &= run_starts - 1
+            if start >= article_end:
+                break
+            if start < consumed:
+                continue
+            end = block + trailing_zeros(~bits & (-1 << (start - block)))
+            end = end if end < block + BLOCK else end_after_block
+            if _MAY_JOIN[text[unsigned(end)]] & (text[unsigned(end + 1)] > _SPACE):
+                # Looking ahead once for all the runs of a would-be mailbox keeps "a-b-c-..." linear.
+                if end > mailbox_end:
+                    mailbox_end = _skip(text, end, _IN_MAILBOX)
+                start, end, consumed = _joined_word(text, start, end, mailbox_end)
+            spans[unsigned(found)] = start << _LENGTH_BITS | (end - start)
+            found += _is_word(text, start, end)
+    return found
+
+
+@inlined
+def _fill_bag(
+    entries: NDArray[np.int64], count: int, num_stop_words: int, tally: NDArray[np.int32], bags: Bags, first: int
+) -> int:
+    """Count `entries[:count]` into `bags` from position `first`, and return where the bag ends."""
+    filled = first
+    for token in range(count):
+        # No branches: whether a word is a repeat or a stop word is too hard for the CPU to predict.
+        entry = entries[token]
+        counted = entry >= num_stop_words
+        bags.words[unsigned(filled)] = entry - num_stop_words
+        filled += counted & (tally[unsigned(entry)] == 0)
+        tally[unsigned(entry)] += counted
+    for position in range(first, filled):
+        entry = bags.words[unsigned(position)] + num_stop_words
+        bags.counts[unsigned(position)] = tally[unsigned(entry)]
+        tally[unsigned(entry)] = 0
+    return filled
 
 
 @inlined
 def _is_word(text: Bytes, start: int, end: int) -> bool:
-    length, first = end - start, text[start]
-    if _DIGIT[first]:
-        return bool(length == 2 and _AFTER_DIGIT_IN_NAME[text[start + 1]])
-    return bool((length > _CHARACTER_LENGTH[first]) & (length <= MAX_WORD_BYTES))
+    length, first = end - start, text[unsigned(start)]
+    is_name_like_5g = (length == 2) & _AFTER_DIGIT_IN_NAME[text[unsigned(start + 1)]]
+    fits = (length > _CHARACTER_LENGTH[first]) & (length <= MAX_WORD_BYTES)
+    return bool(fits & (is_name_like_5g | ~_DIGIT[first]))
 
 
 @inlined

@@ -9,15 +9,16 @@ from itertools import accumulate
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
-from topicwire.operators.byte_ops import PADDING
+from topicwire.operators.byte_ops import PADDING, Bytes
 from topicwire.operators.folding import Folder
 from topicwire.operators.scanner import count_words
 from topicwire.operators.vocabulary import MAX_WORD_BYTES, Vocabulary
 
 # Work on this much text at a time stays in the CPU's cache, and bounds the room to reserve for new words.
-_CHUNK_BYTES = 1 << 17
+_CHUNK_CHARACTERS = 1 << 17
 _MIN_BYTES_PER_WORD = 3  # Two letters and a separator.
 _FINAL_SIGMA = re.compile(r"σ$", re.MULTILINE)
 
@@ -45,14 +46,13 @@ class Tokenizer:
     """
 
     def __init__(self, stop_words: Sequence[str], max_words: int, words: bytes = b"") -> None:
-        if isinstance(stop_words, str):
-            raise TypeError("stop_words must be a sequence of strings, not one string")
         if max_words < 0:
             raise ValueError(f"max_words cannot be negative, got {max_words}")
         # Stop words are the vocabulary's first entries, so one look-up settles any token.
         self._vocabulary = Vocabulary()
         self._num_stop_words = 0
-        self._count([" ".join(stop_words).encode(errors="surrogatepass")], room=sys.maxsize)
+        for chunk in _chunks(stop_words):
+            self._count(chunk, room=sys.maxsize)
         self._num_stop_words = len(self._vocabulary)
         self._max_words = max_words
         self._vocabulary.load(words)
@@ -64,15 +64,13 @@ class Tokenizer:
 
     def encode(self, texts: Sequence[str], *, grow: bool) -> Bags:
         """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""
-        if isinstance(texts, str):
-            raise TypeError("texts must be a sequence of strings, not one string")
         parts = [self._count(chunk, self._max_words - len(self) if grow else 0) for chunk in _chunks(texts)]
         return parts[0] if len(parts) == 1 else _concatenate(parts)
 
     def words(self, ids: Iterable[int] | None = None) -> list[str]:
         """The words with these ids, or all words in id order."""
         lines = self.dump() if ids is None else b"".join(map(self._line, ids))
-        # Case folding writes every sigma as σ, which at the end of a word is a misspelling.
+        # Case folding loses the final form of sigma, without which a Greek word is misspelt.
         return _FINAL_SIGMA.sub("ς", lines.decode()).split("\n")[:-1]
 
     def dump(self) -> bytes:
@@ -89,15 +87,10 @@ class Tokenizer:
             raise IndexError(f"no word has id {word_id}; the vocabulary holds {len(self)}")
         return self._vocabulary[self._num_stop_words + int(word_id)] + b"\n"
 
-    def _count(self, articles: list[bytes], room: int) -> Bags:
-        """Bags for some UTF-8 articles, giving ids to at most `room` new words."""
-        joined = bytearray(b" ").join([*articles, bytes(PADDING)]).lower()
-        text = np.frombuffer(joined, np.uint8)
-        ends = np.array(list(accumulate(len(article) + 1 for article in articles)), np.int64)
-        if not joined.isascii():
-            text, ends = _workspace.folder.fold(text, ends)
-
-        length = int(ends[-1]) if articles else 0
+    def _count(self, articles: Sequence[str], room: int) -> Bags:
+        """Bags for a chunk of articles, giving ids to at most `room` new words."""
+        text, ends = _folded(articles)
+        length = len(text) - PADDING
         max_tokens = length // _MIN_BYTES_PER_WORD + 1
         room = min(room, max_tokens)
         if room:
@@ -111,24 +104,31 @@ class Tokenizer:
             counts=np.empty(max_tokens, np.int32),
             unknown=np.empty(len(articles), np.int32),
         )
-        count_words(text, ends, self._vocabulary.table, self._num_stop_words, max_size, _workspace.tally, bags)
+        tokens = np.empty(max_tokens, np.int64)
+        count_words(text, ends, self._vocabulary.table, self._num_stop_words, max_size, tokens, _workspace.tally, bags)
         filled = bags.starts[-1]
         return Bags(bags.starts, bags.words[:filled].copy(), bags.counts[:filled].copy(), bags.unknown)
 
 
-def _chunks(texts: Sequence[str]) -> Iterator[list[bytes]]:
-    """The texts in UTF-8, in at least one group."""
-    if not all(isinstance(text, str) for text in texts):  # Checked first, so that a bad batch adds no words.
-        raise TypeError("every text must be a string")
-    chunk: list[bytes] = []
-    size = 0
-    for text in texts:
-        if size >= _CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-        chunk.append(text.encode(errors="surrogatepass"))
-        size += len(chunk[-1]) + 1
-    yield chunk
+def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """The texts in at least one group. All are checked first, so that a bad batch adds no words."""
+    if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+        raise TypeError("expected a sequence of strings")
+    first = size = 0
+    for index, text in enumerate(texts):
+        if size >= _CHUNK_CHARACTERS:
+            yield texts[first:index]
+            first, size = index, 0
+        size += len(text) + 1
+    yield texts[first:]
+
+
+def _folded(articles: Sequence[str]) -> tuple[Bytes, NDArray[np.int64]]:
+    """The articles as one padded text, each followed by a space, and where each ends."""
+    encoded = [article.encode("utf-8", "surrogatepass") for article in articles]
+    text = np.frombuffer(bytearray(b" ").join([*encoded, bytes(PADDING)]), np.uint8)
+    ends = np.array(list(accumulate(len(article) + 1 for article in encoded)), np.int64)
+    return (text, ends) if all(map(str.isascii, articles)) else _workspace.folder.fold(text, ends)
 
 
 def _concatenate(parts: list[Bags]) -> Bags:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, inlined, kernel, load_up_to8
+from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, inlined, kernel, load_up_to8, unsigned
 
 MAX_WORD_BYTES = 128
 ABSENT = -1
@@ -112,7 +112,7 @@ def extended(array: NDArray[Any], length: int) -> NDArray[Any]:
 def find_or_add(table: Table, text: Bytes, start: int, end: int, max_size: int) -> int:
     """The number of `text[start:end]`. A new string is added while the table is under `max_size`, else is ABSENT."""
     slot = _slot_of(table, text, start, end)
-    entry: int = table.slots[slot] - 1
+    entry: int = table.slots[unsigned(slot)] - 1
     if entry == ABSENT and table.size[0] < max_size:
         entry = table.size[0]
         stored_end = copy_bytes(text, start, end, table.spellings, table.starts[entry])
@@ -154,10 +154,10 @@ def _slot_of(table: Table, text: Bytes, start: int, end: int) -> int:
     slot = (code * _MIXER) >> 32
     while True:
         slot &= len(table.slots) - 1
-        entry = table.slots[slot] - 1
+        entry = table.slots[unsigned(slot)] - 1
         if entry == ABSENT:
             return slot
-        same_head = (table.heads[entry, 0] == low) & (table.heads[entry, 1] == high)
+        same_head = (table.heads[unsigned(entry), 0] == low) & (table.heads[unsigned(entry), 1] == high)
         if same_head and (end - start < _HEAD_BYTES or _same_tail(table, entry, text, start, end)):
             return slot
         slot += 1

@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import pytest
+import stopwordsiso
+
+from topicwire.operators.stop_words import stop_words_for
+from topicwire.operators.tokenizer import Tokenizer
+
+NEWS_WORDS = "interest world state research computer bill fire home million right won haven"
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "kept"),
+    [
+        ("en", f"It's the {NEWS_WORDS} that they wouldn’t and can't, but would", NEWS_WORDS),
+        ("en", "The U.S. in May", "us may"),
+        ("fr", "L'État et la droite qu'il a", "état droite"),
+        ("de", "Die Menschen und das Recht, daß", "menschen recht"),
+        ("es", "El empleo y el poder", "empleo poder"),
+        ("hi", "भारत की सरकार", "भारत सरकार"),
+    ],
+)
+def test_function_words_go_and_news_words_stay(language, text, kept):
+    tokenizer = Tokenizer(stop_words_for(language), 100)
+    tokenizer.encode([text], grow=True)
+    assert tokenizer.words() == kept.split()
+
+
+def test_every_language_has_a_sorted_list_of_single_words():
+    for language in stopwordsiso.langs():
+        words = stop_words_for(language)
+        assert len(words) > 20
+        assert words == tuple(sorted(set(words)))
+        assert not any(" " in word for word in words)
+
+
+@pytest.mark.parametrize(("spelling", "code"), [("EN", "en"), ("en-GB", "en"), ("pt_BR", "pt")])
+def test_case_and_region_are_ignored(spelling, code):
+    assert stop_words_for(spelling) == stop_words_for(code)
+
+
+@pytest.mark.parametrize("language", ["xx", "", "english"])
+def test_an_unknown_language_names_the_known_ones(language):
+    with pytest.raises(ValueError, match=f"{language!r}.* de, el, en, "):
+        stop_words_for(language)
+
+
+def test_numba_is_not_loaded():
+    script = "import sys, topicwire.operators.stop_words as s; s.stop_words_for('en'); print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -1,0 +1,140 @@
+"""The tokenizer as a whole: ids, counts, saving, limits and determinism."""
+
+import doctest
+import os
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tests.operators.test_tokenizer_rules import assert_matches_reference, unpack
+from topicwire.operators import tokenizer as tokenizer_module
+from topicwire.operators.tokenizer import Tokenizer
+
+
+def generated_articles(count):
+    generator = random.Random(0)
+    words = ["".join(generator.choices("abcdeéЖя\u0301", k=generator.randint(2, 12))) for _ in range(5000)]
+    return [" ".join(generator.choices(words, k=generator.randint(0, 200))) for _ in range(count)]
+
+
+def test_the_example_in_the_docstring():
+    assert doctest.testmod(tokenizer_module) == (0, 3)
+
+
+def test_ids_and_counts_follow_first_use():
+    tokenizer = Tokenizer([], 10)
+    bags = tokenizer.encode(["oil gas oil", "", "coal gas"], grow=True)
+    assert [array.tolist() for array in bags] == [[0, 2, 2, 4], [0, 1, 2, 1], [2, 1, 1, 1], [0, 0, 0]]
+    assert [array.dtype for array in bags] == [np.int64, np.int32, np.int32, np.int32]
+    assert (len(tokenizer), tokenizer.words([2, 0]), tokenizer.words([])) == (3, ["coal", "oil"], [])
+
+
+def test_an_empty_batch():
+    assert [array.tolist() for array in Tokenizer([], 10).encode([], grow=True)] == [[0], [], [], []]
+
+
+def test_stop_words_are_normalised_and_count_nowhere():
+    tokenizer = Tokenizer(["THE", "Don’t", "U\u0308ber", "New York"], 1)
+    bags = tokenizer.encode(["The oil don't DON’T über york the's"], grow=True)
+    assert unpack(bags) == [([(0, 1)], 0)]
+    assert tokenizer.words() == ["oil"]
+
+
+@pytest.mark.parametrize(("max_words", "grow"), [(10, False), (1, True)], ids=["frozen", "full"])
+def test_new_words_are_unknown(max_words, grow):
+    tokenizer = Tokenizer([], max_words, b"oil\n")
+    assert unpack(tokenizer.encode(["gas oil gas 1987", "oil"], grow=grow)) == [([(0, 1)], 2), ([(0, 1)], 0)]
+    assert tokenizer.dump() == b"oil\n"
+
+
+def test_a_copy_is_independent():
+    original = Tokenizer(["the"], 10)
+    original.encode(["oil"], grow=True)
+    twin = original.copy()
+    twin.encode(["the gas"], grow=True)
+    original.encode(["coal gas"], grow=True)
+    assert (original.words(), twin.words()) == (["oil", "coal", "gas"], ["oil", "gas"])
+
+
+@pytest.mark.parametrize("batch_size", [1, 37, 600])
+def test_batch_boundaries_and_restoring_change_nothing(batch_size):
+    articles = generated_articles(600)
+    whole = Tokenizer(["ab"], 4000)
+    expected = unpack(whole.encode(articles, grow=True))
+    dump, found = b"", []
+    for start in range(0, len(articles), batch_size):
+        restored = Tokenizer(["ab"], 4000, dump)
+        found += unpack(restored.encode(articles[start : start + batch_size], grow=True))
+        dump = restored.dump()
+    assert (found, dump, len(whole)) == (expected, whole.dump(), 4000)
+
+
+def test_a_batch_of_many_chunks_matches_the_reference():
+    assert_matches_reference([(generated_articles(500), True)], max_words=3000)
+
+
+def test_more_clusters_than_are_remembered():
+    marks = [chr(code) for code in range(0x300, 0x332)]
+    text = " ".join(f"xa{first}{second}{third}" for first in marks for second in marks for third in marks[:41])
+    assert_matches_reference([([text], True), (["café " + text[:600]], True)])
+
+
+def test_threads_may_share_a_frozen_tokenizer():
+    articles = generated_articles(500)
+    tokenizer = Tokenizer([], 3000)
+    expected = unpack(tokenizer.encode(articles, grow=True))
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda _: tokenizer.encode(articles, grow=False), range(8)))
+    assert all(unpack(bags) == expected for bags in results)
+
+
+def test_another_hash_seed_and_cpu_give_the_same_result(tmp_path):
+    script = (
+        "import sys; from topicwire.operators.tokenizer import Tokenizer; tokenizer = Tokenizer(['ab'], 3000);"
+        "bags = tokenizer.encode(sys.stdin.buffer.read().decode().split('\\n'), grow=True);"
+        "sys.stdout.buffer.write(b''.join(map(bytes, bags)) + tokenizer.dump())"
+    )
+    articles, tokenizer = generated_articles(100), Tokenizer(["ab"], 3000)
+    expected = b"".join(map(bytes, tokenizer.encode(articles, grow=True))) + tokenizer.dump()
+    # The other process also checks every array access.
+    changes = {"PYTHONHASHSEED": "7", "NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"}
+    environment = os.environ | changes | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    text = "\n".join(articles).encode()
+    assert subprocess.check_output([sys.executable, "-c", script], input=text, env=environment) == expected
+
+
+@pytest.mark.parametrize("unit", ["a", "я", "a-", "a.", "a'", "ab.", "@", "a@", "www.", "\u0301\u0323", "\u00ad", "ﷺ"])
+def test_long_repeats_take_linear_time(unit):
+    tokenizer = Tokenizer(["é"], 100)
+    started = time.process_time()
+    bags = tokenizer.encode([unit * 2_000_000 + " oil"], grow=True)
+    assert time.process_time() - started < 5
+    assert tokenizer.words(bags.words[-1:]) == ["oil"]
+
+
+@pytest.mark.parametrize("word_id", [-1, 1])
+def test_an_id_out_of_range_is_refused(word_id):
+    with pytest.raises(IndexError, match=f"no word has id {word_id}"):
+        Tokenizer(["the"], 10, b"oil\n").words([word_id])
+
+
+@pytest.mark.parametrize("texts", ["one string", ["oil " * 100_000, b"gas"], [None]], ids=["str", "bytes", "None"])
+def test_a_bad_batch_is_refused_whole(texts):
+    tokenizer = Tokenizer([], 10)
+    with pytest.raises(TypeError, match="sequence of strings"):
+        tokenizer.encode(texts, grow=True)
+    assert len(tokenizer) == 0
+
+
+@pytest.mark.parametrize(
+    ("max_words", "words", "message"),
+    [(1, b"oil\ngas\n", "holds 2 words, but max_words is 1"), (-1, b"", "negative"), (5, b"the\n", "stop word")],
+)
+def test_contradictory_arguments_are_refused(max_words, words, message):
+    with pytest.raises(ValueError, match=message):
+        Tokenizer(["the"], max_words, words)

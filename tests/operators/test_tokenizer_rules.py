@@ -1,0 +1,108 @@
+"""What counts as a word: literal examples, then agreement with the plain reference."""
+
+import sys
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.operators import reference_tokenizer as reference
+from topicwire.operators.tokenizer import Tokenizer
+
+EXAMPLES = [
+    ("Oil PRICES rose.", "oil prices rose"),
+    ("a I x é 中 of", "of"),
+    ("Économie e\u0301conomie E\u0301CONOMIE", "économie"),
+    ("Straße STRASSE STRAẞE", "strasse"),
+    ("ΟΔΟΣ οδος Οδοσ", "οδος"),
+    ("İstanbul ISTANBUL I\u0307stanbul ışık", "istanbul ışık"),
+    ("Москва МОСКВА", "москва"),
+    ("हिन्दी समाचार। \u095bमीन ज\u093cमीन", "हिन्दी समाचार ज\u093cमीन"),
+    ("الاقتصـــاد، الاقتصاد كَتَبَ", "الاقتصاد كَتَبَ"),
+    ("한국 \u1112\u1161\u11ab\u1100\u116e\u11a8", "한국"),
+    ("中国经济，ｶﾞｽ価格。", "中国经济 ガス価格"),
+    ("ﬁnance ＦＩＮＡＮＣＥ 𝐅𝐢𝐧𝐚𝐧𝐜𝐞 CO₂", "finance co2"),
+    ("eco\u00adnomy eco\u200dnomy \ufeffeco\u2060nomy\u200f", "economy"),
+    ("oil\u200bgas\u00a0coal—wind…sun", "oil gas coal wind sun"),
+    ("Apple™ love❤\ufe0fwins 😀ok \u0301acute", "apple love wins ok acute"),
+    ("OPEC's OPEC’s workers' 'quoted' they'll we've I'm", "opec workers quoted they we"),
+    ("don't Don’t shouldn't've O'Brien O’Brien's rock'n'roll", "don't shouldn't o'brien rock'n'roll"),
+    ("l'économie L’économie qu'aujourd'hui dell'Italia Dell's jusqu'à", "économie aujourd'hui italia dell"),
+    ("1987 3.5 1,000 1990s 3rd 10m ٢٠٢٤ ½", ""),
+    ("G7 H5N1 5G 3D COVID-19 Ｇ７", "g7 h5n1 5g 3d covid"),
+    ("long-term snake_case and/or", "long term snake case and or"),
+    ("U.S. US U.K.'s U.S.Army e.g. J. Smith end.Next", "us uk army eg smith end next"),
+    ("see HTTPS://example.com/a-b?q=oil, WWW.example.org/gas (ftp://host) now", "see now"),
+    ('<a href="http://example.com/é">link</a>', "href link"),
+    ("mail:jo.o'neil+news@mail.example.co.uk, @handle", "mail handle"),
+    ("www http Amazon.com", "www http amazon com"),
+    ("ab\0cd\ud800ef\udc00\ud83dgh", "ab cd ef gh"),
+    (f"{'a' * 128} {'b' * 129} {'я' * 64} {'ю' * 65}", f"{'a' * 128} {'я' * 64}"),
+]
+
+
+def vocabulary_of(*texts):
+    tokenizer = Tokenizer([], 10**6)
+    tokenizer.encode(texts, grow=True)
+    return tokenizer.words()
+
+
+def unpack(bags):
+    pairs = list(zip(bags.words.tolist(), bags.counts.tolist(), strict=True))
+    spans = zip(bags.starts[:-1], bags.starts[1:], bags.unknown, strict=True)
+    return [(pairs[start:end], unknown) for start, end, unknown in spans]
+
+
+def assert_matches_reference(batches, stop_words=(), max_words=10**6):
+    tokenizer, expected = Tokenizer(stop_words, max_words), reference.ReferenceTokenizer(stop_words, max_words)
+    for texts, grow in batches:
+        assert unpack(tokenizer.encode(texts, grow=grow)) == [expected.encode(text, grow=grow) for text in texts]
+    assert tokenizer.words() == list(expected.ids)
+
+
+@pytest.mark.parametrize(("text", "words"), EXAMPLES, ids=[ascii(text)[1:30] for text, _ in EXAMPLES])
+def test_example(text, words):
+    assert vocabulary_of(text) == words.split()
+    assert list(dict.fromkeys(reference.split(text))) == words.split()
+
+
+def test_a_character_keeps_only_its_first_30_marks():
+    assert vocabulary_of("x" + "\u0301" * 1000 + "yz") == ["x" + "\u0301" * 30 + "yz"]
+
+
+def test_nothing_reaches_from_one_article_into_the_next():
+    texts = ["cafe", "\u0301s'", "il www.", "one@", "two http://host", "three"]
+    assert vocabulary_of(*texts) == ["cafe", "il", "www", "one", "two", "three"]
+
+
+def test_words_are_found_at_every_alignment():
+    texts = [" " * shift + f"U.S.A. o'brien's {'x' * 70} jo@host.org é{'y' * shift}" for shift in range(130)]
+    assert_matches_reference([(texts, True)] + [([text], False) for text in texts])
+
+
+def test_every_assigned_character_matches_the_reference():
+    characters = [c for c in map(chr, range(sys.maxunicode + 1)) if unicodedata.category(c) not in ("Cn", "Co")]
+    plain_runs = ("CJK UNIFIED", "HANGUL SYLLABLE")
+    characters = [c for c in characters if ord(c) % 50 == 0 or not unicodedata.name(c, "").startswith(plain_runs)]
+    assert_matches_reference([([f"{c}xa{c}b {unicodedata.normalize('NFD', c)}z" for c in characters], True)])
+
+
+PIECES = [
+    *"aAbdgGiIlsSuU15 .'’-_+%@:/<\"\n\0",
+    *["www.", "://", "'s", "'ll", "l'", "qu'", "dell'", "u.s", ".a", "a@b", "oil", "x" * 15, "y" * 60, "я" * 8],
+    *"éßİıΣςﬁＡ＇．™…½²٣\u00ad\u200b\u200d\u0301\u0307\u0323\u0338\u0345\ud800😀ﷺ",
+    *"न\u093c\u094d\u093eெ\u0bbe\u1112\u1161\u11ab하ｶﾞ\u0e33",
+]
+pieces = st.sampled_from(PIECES)
+texts = st.lists(st.one_of(pieces, pieces, st.sampled_from(PIECES[:41]), st.characters()), max_size=40).map("".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@given(
+    batches=st.lists(st.tuples(st.lists(texts, max_size=4), st.sampled_from([True, True, False])), max_size=3),
+    stop_words=st.lists(texts, max_size=2),
+    max_words=st.sampled_from([1000, 3, 0]),
+)
+def test_matches_the_reference(batches, stop_words, max_words):
+    assert_matches_reference(batches, stop_words, max_words)
