@@ -22,9 +22,9 @@ _FUNCTION_WORD_LISTS = {
     "sv": "STOPWORDS_SWEDISH",
     "tr": "STOPWORDS_TURKISH",
 }
-# NLTK lists the halves of "won't" and its like, which stay whole here; these halves are words in their own right.
-_ENGLISH_CONTENT_WORDS = {"don", "haven", "ma", "won"}
-_ENGLISH_ADDITIONS = {"also", "can't", "cannot", "could", "might", "must", "shall", "would"}
+# Listed as half of a contraction or as a form of "to be", but words in their own right.
+_CONTENT_WORDS = {"en": {"don", "haven", "ma", "won"}, "es": {"estado", "estados"}}
+_ADDITIONS = {"en": {"also", "can't", "cannot", "could", "might", "must", "shall", "would"}}
 
 
 def stop_words_for(language: str) -> tuple[str, ...]:
@@ -38,9 +38,7 @@ def stop_words_for(language: str) -> tuple[str, ...]:
     else:
         available = ", ".join(sorted({*_FUNCTION_WORD_LISTS, *stopwordsiso.langs()}))
         raise ValueError(f"no stop words for language {language!r}; the available codes are {available}")
-    if code == "en":
-        words = (words - _ENGLISH_CONTENT_WORDS) | _ENGLISH_ADDITIONS
-    return tuple(sorted(words))
+    return tuple(sorted(words - _CONTENT_WORDS.get(code, set()) | _ADDITIONS.get(code, set())))
 
 
 def _bm25s_list(name: str) -> tuple[str, ...]:

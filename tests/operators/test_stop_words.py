@@ -17,7 +17,7 @@ NEWS_WORDS = "interest world state research computer bill fire home million righ
         ("en", "The U.S. in May", "us may"),
         ("fr", "L'État et la droite qu'il a", "état droite"),
         ("de", "Die Menschen und das Recht, daß", "menschen recht"),
-        ("es", "El empleo y el poder", "empleo poder"),
+        ("es", "El empleo y el poder del Estado", "empleo poder estado"),
         ("hi", "भारत की सरकार", "भारत सरकार"),
     ],
 )
