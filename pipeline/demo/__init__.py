@@ -1,0 +1,1 @@
+"""`topicwire demo`: the real pipeline on an embedded broker."""

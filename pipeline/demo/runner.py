@@ -1,0 +1,125 @@
+"""Plays both neighbours of the service: the producer of articles and the consumer of assignments."""
+
+import logging
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+
+import msgspec
+from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+from rich.live import Live
+
+from topicwire.pipeline.demo.board import ROWS, Board
+from topicwire.pipeline.demo.broker import EmbeddedCluster
+from topicwire.pipeline.demo.sample import DESKS, generate_articles
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.files import read_chunks, total_size
+from topicwire.pipeline.kafka.polling import poll_arrivals
+from topicwire.pipeline.logs import log, printable
+from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.status import Phase
+from topicwire.pipeline.service.supervisor import supervise
+from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings, ServiceSettings
+from topicwire.pipeline.state import prepare_kernels, require_newest
+from topicwire.pipeline.store import Store
+from topicwire.pipeline.views import print_topics
+
+_SAMPLE_ARTICLES = 3000
+# The embedded broker silently drops all but the last 5 MiB of a partition, so little may be under way at once.
+_MAX_UNANSWERED_MESSAGES = 2000
+_MAX_UNANSWERED_BYTES = 2 << 20
+
+
+def run_demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> None:
+    if file is None:
+        messages = map(msgspec.json.encode, generate_articles(_SAMPLE_ARTICLES))
+        model = model if model.num_topics is not None else replace(model, num_topics=len(DESKS))
+    else:
+        total_size([file])
+    prepare_kernels()
+    log.info("Streaming %s through an embedded Kafka broker.", file or "generated news")
+    log.setLevel(logging.WARNING)
+    board = Board()
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
+        context = Context(EmbeddedCluster(), Store(folder), model, fields, RecordSettings(), ServiceSettings())
+        neighbours = pool.submit(_feed_and_watch, context, messages if file is None else _lines_of(file), board)
+        try:
+            supervise(context)
+        finally:
+            context.stop.set()
+        neighbours.result()
+        if not board.assignments:
+            raise UserError("no article was labelled", "Give a file with a JSON object or plain text on each line.")
+        topics = require_newest(context.store).operator.topics(8)
+    print(f"Labelled {board.assignments:,} articles, with {board.dead_letters:,} dead letters. The largest topics:\n")
+    print_topics(topics, limit=ROWS)
+    print(f"\nThe last record on the output topic:\n{printable(board.last_record.decode())}")
+
+
+def _lines_of(file: str) -> Iterator[bytes]:
+    for chunk in read_chunks([file]):
+        for number, line in chunk.lines:
+            if len(line) > _MAX_UNANSWERED_BYTES:
+                raise UserError(f"{file}:{number} is too long for the embedded broker", "Use `topicwire label`.")
+            yield line
+
+
+def _feed_and_watch(context: Context, messages: Iterator[bytes], board: Board) -> None:
+    live = Live(auto_refresh=False, transient=True)
+    try:
+        with closing(_consumer_of_outcomes(context)) as consumer:
+            if sys.stdout.isatty():
+                live.start()
+            for _ in _feed(context, messages, board, paced=live.is_started):
+                for message in poll_arrivals(consumer, _MAX_UNANSWERED_MESSAGES, 0.02).messages():
+                    if message.topic() == context.cluster.settings.output_topic:
+                        board.add(message.value() or b"")
+                    else:
+                        board.dead_letters += 1
+                if live.is_started:
+                    live.update(board.render(), refresh=True)
+                    time.sleep(0.05)
+    finally:
+        live.stop()
+        context.stop.set()
+
+
+def _consumer_of_outcomes(context: Context) -> Consumer:
+    cluster, names = context.cluster, context.cluster.settings
+    consumer = cluster.consumer({"fetch.wait.max.ms": 10})
+    consumer.assign(
+        [
+            TopicPartition(topic, partition, OFFSET_BEGINNING)
+            for topic in (names.output_topic, names.dead_letter_topic)
+            if (shape := cluster.describe(topic))
+            for partition in range(shape.partitions)
+        ]
+    )
+    return consumer
+
+
+def _feed(context: Context, messages: Iterator[bytes], board: Board, *, paced: bool) -> Iterator[None]:
+    """Send a little on each turn, until every message has its outcome."""
+    producer = context.cluster.producer({"message.max.bytes": 2 * _MAX_UNANSWERED_BYTES})
+    unanswered: deque[int] = deque()
+    sent, upcoming = 0, next(messages, None)
+    while (upcoming is not None or unanswered) and not context.stop.is_set():
+        if context.status.phase is Phase.RECOVERING:
+            raise UserError("the service was interrupted, and the embedded broker cannot replay", "Run it again.")
+        answered = board.assignments + board.dead_letters
+        while len(unanswered) > sent - answered:
+            unanswered.popleft()
+        # Slowly at first on a terminal, since that is when the topics form.
+        allowed = min(_MAX_UNANSWERED_MESSAGES, 10 + answered // 5) if paced else _MAX_UNANSWERED_MESSAGES
+        room = _MAX_UNANSWERED_BYTES - sum(unanswered)
+        while upcoming is not None and len(unanswered) < allowed and len(upcoming) <= room:
+            producer.produce(context.cluster.settings.input_topic, upcoming, partition=0)
+            unanswered.append(len(upcoming))
+            sent, room, upcoming = sent + 1, room - len(upcoming), next(messages, None)
+        producer.flush()
+        yield

@@ -1,0 +1,16 @@
+"""The failures that the pipeline expects, sorted by what to do about them."""
+
+
+class UserError(Exception):
+    """Someone has to act. Shown as one line that names the cause and the remedy."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause.rstrip('.')}. {remedy}")
+
+
+class UnavailableError(UserError):
+    """Something outside is missing or silent: fatal at start-up, and waited out once the service has run."""
+
+
+class RecoveryNeededError(Exception):
+    """The model in memory may no longer match the journal, so it must be dropped and rebuilt."""

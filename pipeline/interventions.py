@@ -1,0 +1,163 @@
+"""An operator's commands to a service. Each is a journal entry, so it works live and replays in its place."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import OffsetSpec
+from msgspec.structs import replace
+
+from topicwire.operators import SnapshotError
+from topicwire.pipeline.errors import RecoveryNeededError, UserError
+from topicwire.pipeline.journal import Barrier, Checkpoint, Entry, Offsets, Progress, Rollback, Seek, Skip
+from topicwire.pipeline.kafka.cluster import Cluster, error_of, positions
+from topicwire.pipeline.kafka.journal_reader import JournalReader
+from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
+from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.settings import FieldSettings, ModelSettings, Role
+from topicwire.pipeline.state import NoIntactSnapshotError, check_options, load, load_newest, new_state
+from topicwire.pipeline.store import Store
+
+
+@contextmanager
+def talking_to(cluster: Cluster) -> Iterator[None]:
+    """A one-off command does not wait Kafka's failures out, as the service does."""
+    cluster.connect()
+    try:
+        yield
+    except KafkaException as exception:
+        failure = error_of(exception)
+        raise cluster.denial(failure) or UserError(f"Kafka failed: {failure.str()}", "Try again.") from exception
+    except RecoveryNeededError as error:
+        raise UserError(f"the command was interrupted: {error}", "Run it again.") from error
+
+
+def roll_back(cluster: Cluster, store: Store, snapshot: str) -> None:
+    names = {str(stored.name): stored.name for stored in store.snapshots()}
+    remedy = "Choose an intact one from `topicwire snapshots`."
+    if snapshot not in names:
+        raise UserError(f"--state {store.url} has no snapshot {snapshot!r}", remedy)
+    try:
+        earlier = load(store, names[snapshot])
+    except SnapshotError as error:
+        raise UserError(f"snapshot {snapshot} is damaged: {error}", remedy) from error
+    with talking_to(cluster):
+        _standing(cluster)
+        newest = load_newest(store)
+        if not (newest and newest.checkpoint and newest.checkpoint.owner == cluster.owner()):
+            raise UserError(f"--state {store.url} is not this pipeline's", "Give the options that the service has.")
+        _append(cluster, Rollback(snapshot))
+    log.info("The service will go on from the model of %s, at %d articles.", snapshot, earlier.operator.articles)
+
+
+def seek(cluster: Cluster, target: str) -> None:
+    spec = _offset_spec(target)
+    with talking_to(cluster):
+        names = cluster.settings
+        if _standing(cluster).delegated_partitions:
+            raise UserError(
+                "label workers take their position from their group",
+                f"Stop them, and use kafka-consumer-groups.sh --group {names.pipeline_id} --reset-offsets.",
+            )
+        partitions = range(cluster.input_shape().partitions)
+        ends = cluster.end_offsets(names.input_topic, partitions, committed=True)
+        found = cluster.offsets(names.input_topic, partitions, spec, committed=True)
+        offsets: Offsets = {p: offset if offset >= 0 else ends[p] for p, offset in sorted(found.items())}
+        with closing(cluster.consumer()) as member:
+            _append(
+                cluster,
+                Seek(offsets),
+                GroupOffsets(positions(names.input_topic, offsets), member.consumer_group_metadata()),
+            )
+    log.info("The service will go on from these offsets, by partition: %s", offsets)
+
+
+def _offset_spec(target: str) -> object:
+    if named := {"earliest": OffsetSpec.earliest(), "latest": OffsetSpec.latest()}.get(target.lower()):
+        return named
+    remedy = "Give earliest, latest, or an ISO 8601 time with a zone, such as 2026-03-02T09:00Z."
+    try:
+        moment = datetime.fromisoformat(target)
+    except ValueError as error:
+        raise UserError(f"{target!r} is not a time", remedy) from error
+    if moment.tzinfo is None:
+        raise UserError(f"{target!r} has no time zone", remedy)
+    return OffsetSpec.for_timestamp(max(0, int(moment.timestamp() * 1000)))
+
+
+def skip(cluster: Cluster, partition: int, offset: int) -> None:
+    with talking_to(cluster):
+        progress, topic = _standing(cluster), cluster.settings.input_topic
+        if (
+            partition >= cluster.input_shape().partitions
+            or offset >= cluster.end_offsets(topic, [partition])[partition]
+        ):
+            raise UserError(f"{topic} has no offset {offset} in partition {partition}", "Check both numbers.")
+        if offset < progress.next_offsets.get(partition, 0) and not progress.delegated_partitions:
+            raise UserError(
+                f"the service is past that message, at offset {progress.next_offsets[partition]}", "Check both numbers."
+            )
+        _append(cluster, Skip(partition, offset))
+    log.info("Offset %d of partition %d will go to %s unread.", offset, partition, cluster.settings.dead_letter_topic)
+
+
+def adopt(cluster: Cluster, store: Store, model: ModelSettings) -> None:
+    """Pair the store's model with the pipeline's position, so that no output is repeated."""
+    store.check_writable()
+    try:
+        state = load_newest(store) or new_state(model)
+    except NoIntactSnapshotError:
+        state = new_state(model)
+    check_options(state, model)
+    with talking_to(cluster):
+        names = cluster.settings
+        ensure_owned_topics(cluster)
+        if cluster.group_size(f"{names.pipeline_id}-election"):
+            raise UserError("a replica of this pipeline is running", "Stop every replica, and wait out a killed one.")
+        barrier_offset = _append(cluster, Barrier(Role.BOTH, FieldSettings()))
+        # The group's offsets were committed with the outputs, so they stand in for a journal that has lost its batches.
+        labelled = Progress(cluster.input_shape().id, cluster.group_offsets(names.pipeline_id, names.input_topic))
+        checkpoint = _read_journal(cluster, labelled, barrier_offset + 1)
+    if state.checkpoint and state.checkpoint.progress.input_id == checkpoint.progress.input_id:
+        learned = state.checkpoint.progress
+        start = dict.fromkeys(learned.next_offsets, 0) | checkpoint.progress.next_offsets
+        checkpoint = replace(
+            checkpoint, progress=replace(checkpoint.progress, learned_below=learned.moved_to(start).learned_below)
+        )
+    state.checkpoint = checkpoint
+    state.generation = max((stored.name.generation for stored in store.snapshots()), default=0) + 1
+    store.write(state.name, state.to_bytes(), exclusive=True)
+    log.info(
+        "`run` will go on with model %s, at %d articles, from these offsets: %s",
+        *(state.lineage, state.operator.articles, checkpoint.progress.next_offsets or "the earliest"),
+    )
+
+
+def _standing(cluster: Cluster) -> Progress:
+    """The position as the journal has it. Refuses a pipeline that has never run, whose journal must stay blank."""
+    unknown = Progress("", {})
+    cluster.journal_shape()
+    end = cluster.end_offsets(cluster.settings.journal_topic, [0], committed=True)[0]
+    progress = _read_journal(cluster, unknown, end).progress
+    if progress == unknown:
+        raise UserError("this pipeline has never run", "Start it with `topicwire run` first.")
+    if progress.input_id and progress.input_id != cluster.input_shape().id:
+        raise UserError(f"this pipeline does not read {cluster.settings.input_topic!r}", "Check --input-topic.")
+    return progress
+
+
+def _read_journal(cluster: Cluster, progress: Progress, end: int) -> Checkpoint:
+    checkpoint = Checkpoint(cluster.owner(), 0, Role.BOTH, FieldSettings(), progress)
+    with closing(JournalReader(cluster)) as journal:
+        journal.start_at(journal.first_offset())
+        for offset, entry in journal.until(end):
+            checkpoint = checkpoint.after(offset, entry)
+    return checkpoint
+
+
+def _append(cluster: Cluster, entry: Entry, offsets: GroupOffsets | None = None) -> int:
+    writer = leaders_writer(cluster)
+    writer.fence()
+    return writer.commit(entry=entry, offsets=offsets)

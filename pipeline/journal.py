@@ -1,0 +1,140 @@
+"""What the journal topic holds, and how its entries move a pipeline's checkpoint forward."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.settings import FieldSettings, Role
+
+FORMAT_VERSION = 1
+
+Offsets = dict[int, int]
+
+
+class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where the pipeline stands in its input. Offsets are by partition."""
+
+    input_id: str
+    next_offsets: Offsets
+    # After a seek back, or a learner that ran ahead of its workers: label these, but do not learn them again.
+    learned_below: Offsets = {}
+    # After workers that ran ahead of their learner: learn these, but do not label them again.
+    labelled_below: Offsets = {}
+    skips: tuple[tuple[int, int], ...] = ()
+    # While this is above 0, label workers own the output, and their group holds offsets for this many partitions.
+    delegated_partitions: int = 0
+
+    @property
+    def output_offsets(self) -> Offsets:
+        return self.next_offsets | self.labelled_below
+
+    def moved_to(self, offsets: Offsets) -> "Progress":
+        """Go on, or back, to these offsets, remembering how far the model has already learned."""
+        next_offsets = self.next_offsets | offsets
+        learned = {p: max(offset, self.learned_below.get(p, 0)) for p, offset in self.next_offsets.items()}
+        return replace(
+            self,
+            next_offsets=next_offsets,
+            learned_below={p: offset for p, offset in learned.items() if offset > next_offsets[p]},
+            labelled_below={p: offset for p, offset in self.labelled_below.items() if offset > next_offsets.get(p, 0)},
+        )
+
+
+class _Entry(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
+    pass
+
+
+class Barrier(_Entry, frozen=True):
+    """A new leader's first entry. It has fenced the last one, so all that was ever committed lies before this."""
+
+    role: Role
+    fields: FieldSettings
+
+
+class Batch(_Entry, frozen=True):
+    """Committed with a batch's outputs. `ranges` are (partition, first offset, end offset), in the order learned."""
+
+    ranges: list[tuple[int, int, int]]
+    progress: Progress
+    articles: int
+    checksum: int
+
+
+class Delegation(_Entry, frozen=True):
+    """A learner's entry, before each of its snapshots. The first one lets label workers start."""
+
+    partitions: int
+
+
+class Seek(_Entry, frozen=True):
+    offsets: Offsets
+
+
+class Skip(_Entry, frozen=True):
+    partition: int
+    offset: int
+
+
+class Rollback(_Entry, frozen=True):
+    snapshot: str
+
+
+Entry = Barrier | Batch | Delegation | Seek | Skip | Rollback
+
+
+class Owner(msgspec.Struct, frozen=True):
+    cluster_id: str
+    journal_topic: str
+    journal_id: str
+    input_topic: str
+
+
+class Checkpoint(msgspec.Struct, frozen=True):
+    """All that a service knows besides its model, as of one journal entry."""
+
+    owner: Owner
+    journal_offset: int
+    role: Role
+    fields: FieldSettings
+    progress: Progress
+
+    def after(self, journal_offset: int, entry: Entry) -> "Checkpoint":
+        changes: dict[str, Any] = {}
+        progress = self.progress
+        match entry:
+            case Barrier(role, fields):
+                changes = {"role": role, "fields": fields}
+            case Batch():
+                progress = entry.progress
+            case Delegation(partitions):
+                progress = replace(progress, delegated_partitions=partitions)
+            case Seek(offsets):
+                progress = replace(progress.moved_to(offsets), labelled_below={})
+            case Skip(partition, offset):
+                progress = replace(progress, skips=(*progress.skips, (partition, offset)))
+        return replace(self, journal_offset=journal_offset, progress=progress, **changes)
+
+
+class _Stored(msgspec.Struct):
+    version: int
+    entry: msgspec.Raw
+
+
+def encode_entry(entry: Entry) -> bytes:
+    return msgspec.json.encode({"version": FORMAT_VERSION, "entry": entry})
+
+
+def decode_entry(value: bytes, offset: int) -> Entry:
+    try:
+        stored = msgspec.json.decode(value, type=_Stored)
+        if stored.version > FORMAT_VERSION:
+            raise UserError(f"the journal has format version {stored.version}", "Upgrade topicwire.")
+        entry: Entry = msgspec.json.decode(stored.entry, type=Entry)
+    except msgspec.DecodeError as error:
+        raise UserError(
+            f"offset {offset} of the journal topic is no journal entry ({error})",
+            "Give --journal-topic a Kafka topic that nothing else writes to.",
+        ) from error
+    return entry

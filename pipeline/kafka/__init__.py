@@ -1,0 +1,1 @@
+"""Kafka clients, each wrapped around one job."""

@@ -1,0 +1,223 @@
+"""One pipeline's view of a Kafka cluster: client settings, and questions about topics, offsets and groups."""
+
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec, ResourceType
+
+from topicwire.pipeline.errors import UnavailableError, UserError
+from topicwire.pipeline.journal import Offsets, Owner
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.settings import KafkaSettings
+
+REQUEST_SECONDS = 6
+DEFAULT_MAX_MESSAGE_BYTES = 1_000_000
+_SHAPE_FRESH_SECONDS = 1
+_COMPLAINT_INTERVAL_SECONDS = 30
+_DENIALS = {
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+}
+
+
+class Shape(NamedTuple):
+    """A topic that is deleted and created again has another id."""
+
+    id: str
+    partitions: int
+
+
+def error_of(exception: KafkaException) -> KafkaError:
+    error: KafkaError = exception.args[0]
+    return error
+
+
+class Cluster:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self.settings = settings
+        self._cluster_id = ""
+        self._last_client_error = ""
+        self._next_complaint = float("inf")
+        self._shapes: dict[str, tuple[float, Shape | None]] = {}
+        self._admin = AdminClient(self._config({"allow.auto.create.topics": False}))
+
+    def _config(self, specific: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "bootstrap.servers": self.settings.brokers,
+            "client.id": "topicwire",
+            # librdkafka's own lines would break the JSON log, and error_cb gets all that matters.
+            "log_level": 0,
+            "error_cb": self._on_client_error,
+            "socket.nagle.disable": True,
+            "socket.keepalive.enable": True,
+            "reconnect.backoff.max.ms": 2000,
+            "topic.metadata.refresh.interval.ms": 5000,
+            **specific,
+        }
+
+    def consumer(self, config: dict[str, Any] | None = None) -> Consumer:
+        defaults = {
+            # The client wants a group even when partitions are assigned by hand. It is neither joined nor written.
+            "group.id": self.settings.pipeline_id,
+            "isolation.level": "read_committed",
+            "enable.auto.commit": False,
+            "enable.auto.offset.store": False,
+            "auto.offset.reset": "error",
+            "enable.partition.eof": True,
+            "check.crcs": True,
+            "fetch.wait.max.ms": 200,
+            "fetch.queue.backoff.ms": 10,
+            "queued.min.messages": 50_000,
+        }
+        return Consumer(self._config(defaults | (config or {})))
+
+    def producer(self, config: dict[str, Any]) -> Producer:
+        return Producer(self._config(config))
+
+    def _on_client_error(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self._last_client_error = error.str()
+        elif time.monotonic() > self._next_complaint:
+            self._next_complaint = time.monotonic() + _COMPLAINT_INTERVAL_SECONDS
+            log.warning("No Kafka broker answers: %s", self._last_client_error or error.str())
+
+    def connect(self) -> None:
+        try:
+            self._cluster_id = self._admin.list_topics(self.settings.input_topic, REQUEST_SECONDS).cluster_id or ""
+        except KafkaException as exception:
+            self._admin.poll(0)
+            raise UnavailableError(
+                f"no Kafka broker answers at {self.settings.brokers}: "
+                f"{self._last_client_error or error_of(exception).str()}",
+                "Check --brokers, and that the broker is up and advertises an address that this machine can reach.",
+            ) from exception
+        self._next_complaint = min(self._next_complaint, time.monotonic())
+
+    def denial(self, error: KafkaError) -> UserError | None:
+        if error.code() not in _DENIALS:
+            return None
+        names = self.settings
+        return UserError(
+            f"Kafka denied access: {error.str()}",
+            f"Grant Read on the topics {names.input_topic} and {names.journal_topic}; Write on "
+            f"{names.output_topic}, {names.dead_letter_topic} and {names.journal_topic}; Read on groups and "
+            f"Write on transactional ids that begin with {names.pipeline_id}.",
+        )
+
+    def describe(self, topic: str) -> Shape | None:
+        """None if there is no such topic."""
+        try:
+            futures = self._admin.describe_topics(TopicCollection([topic]), request_timeout=REQUEST_SECONDS)
+            description = futures[topic].result()
+            shape = Shape(str(description.topic_id), len(description.partitions))
+        except KafkaException as exception:
+            if error_of(exception).code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+                raise
+            shape = None
+        self._shapes[topic] = (time.monotonic(), shape)
+        return shape
+
+    def recent_shape(self, topic: str) -> Shape | None:
+        """Cheap enough for every batch. The last answer stands while the brokers are away."""
+        checked_at, shape = self._shapes.get(topic, (-float("inf"), None))
+        if time.monotonic() - checked_at < _SHAPE_FRESH_SECONDS:
+            return shape
+        try:
+            return self.describe(topic)
+        except KafkaException:
+            if topic not in self._shapes:
+                raise
+            return shape
+
+    def input_shape(self) -> Shape:
+        return self._existing(
+            self.settings.input_topic, "input", "Check --input-topic, or create it with kafka-topics.sh --create."
+        )
+
+    def journal_shape(self) -> Shape:
+        return self._existing(
+            self.settings.journal_topic, "journal", "Give the --output-topic or --journal-topic that the service has."
+        )
+
+    def _existing(self, topic: str, kind: str, remedy: str) -> Shape:
+        if shape := self.describe(topic):
+            return shape
+        raise UnavailableError(f"the {kind} topic {topic!r} does not exist on {self.settings.brokers}", remedy)
+
+    def owner(self) -> Owner:
+        return Owner(self._cluster_id, self.settings.journal_topic, self.journal_shape().id, self.settings.input_topic)
+
+    def topic_config(self, topic: str) -> dict[str, str]:
+        """Empty where reading it is not allowed."""
+        resource = ConfigResource(ResourceType.TOPIC, topic)
+        try:
+            entries = self._admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource].result()
+        except KafkaException as exception:
+            if error_of(exception).code() not in _DENIALS:
+                raise
+            return {}
+        return {name: entry.value for name, entry in entries.items()}
+
+    def max_message_bytes(self, topic: str) -> int:
+        return int(self.topic_config(topic).get("max.message.bytes", DEFAULT_MAX_MESSAGE_BYTES))
+
+    def create_topic(self, topic: str, partitions: int, config: dict[str, str]) -> None:
+        self._admin.create_topics([NewTopic(topic, partitions, config=config)], request_timeout=30)[topic].result()
+
+    def offsets(self, topic: str, partitions: Iterable[int], spec: Any, *, committed: bool = False) -> Offsets:
+        self._admin.poll(0)
+        requests = {TopicPartition(topic, partition): spec for partition in partitions}
+        if not requests:
+            return {}
+        isolation = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
+        futures = self._admin.list_offsets(requests, isolation_level=isolation, request_timeout=REQUEST_SECONDS)
+        return {request.partition: future.result().offset for request, future in futures.items()}
+
+    def first_offsets(self, topic: str, partitions: Iterable[int]) -> Offsets:
+        return self.offsets(topic, partitions, OffsetSpec.earliest())
+
+    def end_offsets(self, topic: str, partitions: Iterable[int], *, committed: bool = False) -> Offsets:
+        return self.offsets(topic, partitions, OffsetSpec.latest(), committed=committed)
+
+    def group_offsets(self, group: str, topic: str) -> Offsets:
+        """Waits for any transaction that is committing offsets to end."""
+        request = [ConsumerGroupTopicPartitions(group)]
+        while True:
+            futures = self._admin.list_consumer_group_offsets(request, require_stable=True, request_timeout=30)
+            found = [item for item in futures[group].result().topic_partitions if item.topic == topic]
+            errors = [item.error for item in found if item.error]
+            if not errors:
+                return {item.partition: item.offset for item in found if item.offset >= 0}
+            if errors[0].code() != KafkaError.UNSTABLE_OFFSET_COMMIT:
+                raise KafkaException(errors[0])
+            time.sleep(0.2)
+
+    def group_size(self, group: str) -> int:
+        try:
+            futures = self._admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
+            return len(futures[group].result().members)
+        except KafkaException as exception:
+            if error_of(exception).code() != KafkaError.GROUP_ID_NOT_FOUND:
+                raise
+            return 0
+
+    def delete_below(self, topic: str, offsets: Offsets) -> None:
+        for future in self._admin.delete_records(positions(topic, offsets), request_timeout=REQUEST_SECONDS).values():
+            future.result()
+
+
+def positions(topic: str, offsets: Offsets) -> list[TopicPartition]:
+    return [TopicPartition(topic, partition, offset) for partition, offset in offsets.items()]

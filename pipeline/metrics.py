@@ -1,0 +1,53 @@
+"""Every metric, declared once with its meaning. docs/monitoring.md lists them from here."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+
+from topicwire.pipeline.articles import Reason
+
+disable_created_metrics()
+REGISTRY = CollectorRegistry()
+ProcessCollector(registry=REGISTRY)
+
+STAGES = ("consume", "parse", "label", "encode", "commit", "snapshot_copy", "snapshot_upload", "recover")
+
+
+def _counter(name: str, meaning: str, label: str | None = None, values: tuple[str, ...] = ()) -> Counter:
+    counter = Counter(f"topicwire_{name}", meaning, [label] if label else [], registry=REGISTRY)
+    # A series that first appears at 1 shows no increase, so the known ones start at 0.
+    for value in values:
+        counter.labels(value)
+    return counter
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
+    return Gauge(f"topicwire_{name}", meaning, labels, registry=REGISTRY)
+
+
+ARTICLES = _counter("articles", "Articles whose assignment was committed, or that a learner has learned.")
+TOKENS = _counter("tokens", "Usable words in those articles.")
+TOMBSTONES = _counter("tombstones", "Tombstones passed on.")
+DEAD_LETTERS = _counter("dead_letters", "Messages committed to the dead-letter topic.", "reason", tuple(Reason))
+LAG = _gauge("lag_messages", "Input offsets not yet committed. Sampled apart from the loop.", "partition")
+STAGE_SECONDS = Histogram(
+    "topicwire_stage_seconds",
+    "Time that each stage took, for each batch, snapshot or recovery.",
+    ["stage"],
+    buckets=(0.001, 0.005, 0.025, 0.1, 0.25, 1, 5, 30),
+    registry=REGISTRY,
+)
+STALLED_SECONDS = _gauge("stalled_seconds", "How long the loop has been held in a stage, once past 5 s.", "stage")
+PHASE = _gauge("phase", "1 for what this replica is doing now, 0 for the rest.", "phase")
+BROKERS_UP = _gauge("brokers_up", "1 if Kafka answered the last request for the input's end offsets.")
+TRANSACTION_RETRIES = _counter("transaction_retries", "Transactions resumed or sent again, by Kafka's error.", "error")
+RECOVERIES = _counter("recoveries", "Times that the replica dropped its model and rebuilt it.")
+LOST_OFFSETS = _counter("lost_offsets", "Input offsets that expired before they were read.")
+INPUT_RESETS = _counter("input_resets", "Times that the input lost its history.", "cause", ("recreated", "truncated"))
+UNLEARNED = _counter(
+    "unlearned_articles", "Articles that were labelled but are not in the model.", "cause", ("recovery", "sampling")
+)
+MODEL_ARTICLES = _gauge("model_articles", "Articles that the model has learned in its lifetime.")
+VOCABULARY_WORDS = _gauge("vocabulary_words", "Words in the vocabulary.")
+SNAPSHOT_AGE = _gauge("snapshot_age_seconds", "Age of the newest snapshot. It also grows while the feed is silent.")
+SNAPSHOT_BYTES = _gauge("snapshot_bytes", "Size of the newest snapshot.")
+UNSAVED_SECONDS = _gauge("unsaved_seconds", "Age of the oldest change that no snapshot holds. Alert on this one.")
+STORE_FAILURES = _counter("store_failures", "Failed attempts to write or list snapshots.")

@@ -1,0 +1,1 @@
+"""`topicwire run`: the loop, its roles, recovery and monitoring."""

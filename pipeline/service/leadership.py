@@ -1,0 +1,125 @@
+"""How a replica comes to lead, and what the two roles that learn have in common once it does."""
+
+from contextlib import ExitStack, closing
+
+from confluent_kafka import Message
+
+from topicwire.pipeline import metrics
+from topicwire.pipeline.errors import RecoveryNeededError
+from topicwire.pipeline.journal import Barrier, Checkpoint, Progress
+from topicwire.pipeline.kafka.cluster import positions
+from topicwire.pipeline.kafka.input_reader import InputReader
+from topicwire.pipeline.kafka.journal_reader import JournalReader
+from topicwire.pipeline.kafka.membership import Election
+from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.replica import Replica
+from topicwire.pipeline.service.snapshot_watch import watch_snapshots
+from topicwire.pipeline.service.status import Phase
+from topicwire.pipeline.service.uploader import Uploader
+from topicwire.pipeline.state import State, new_state
+
+
+class Leadership:
+    def __init__(self, context: Context, resources: ExitStack) -> None:
+        cluster = context.cluster
+        self._context = context
+        self._election = resources.enter_context(closing(Election(cluster, context.service.failover_seconds)))
+        self._journal = resources.enter_context(closing(JournalReader(cluster)))
+        self._uploader = resources.enter_context(closing(Uploader(context)))
+        self._writer = leaders_writer(cluster)
+        with ExitStack() as recovery:
+            replica = Replica(context, self._journal, recovery)
+            self._stand_by(replica)
+            with context.status.stage("recover"):
+                self.state = self._take_over(replica)
+        self._input = resources.enter_context(closing(InputReader(cluster, self._starting_progress())))
+
+    def _stand_by(self, replica: Replica) -> None:
+        context, announced = self._context, False
+        log.info("Joining the election. After a crash, this takes up to %g s.", context.service.failover_seconds)
+        watch = watch_snapshots(context)
+        try:
+            while not self._election.leads():
+                if self._election.joined.is_set() and not announced and not self._election.leads():
+                    log.info("Another replica leads. Standing by.")
+                    context.status.phase, announced = Phase.STANDBY, True
+                context.pause()
+                watch.check()
+                replica.follow()
+        finally:
+            watch.abandon()
+
+    def _take_over(self, replica: Replica) -> State:
+        """Fence, mark the journal's end, replay up to the mark, and save whatever a replay could not rebuild."""
+        context = self._context
+        if context.status.phase is not Phase.STARTING:
+            context.status.phase = Phase.RECOVERING
+        self._writer.fence()
+        barrier_offset = self._writer.commit(entry=Barrier(context.service.role, context.fields))
+        replica.catch_up(barrier_offset)
+        state = replica.state or new_state(context.model)
+        if state.checkpoint is None:
+            progress = Progress(context.cluster.input_shape().id, {})
+            owner, role = context.cluster.owner(), context.service.role
+            state.checkpoint = Checkpoint(owner, barrier_offset, role, context.fields, progress)
+            state.generation += 1
+            self._uploader.save_now(state)
+            self._journal.start_at(barrier_offset + 1)
+        elif not replica.exact:
+            self._report_loss(replica, state.checkpoint)
+            self._uploader.save_now(state)
+        elif replica.replayed_messages:
+            self._uploader.note_change(replica.replayed_messages)
+        log.info(
+            "Leading model %s, at %d articles after replaying %d messages.",
+            *(state.lineage, state.operator.articles, replica.replayed_messages),
+        )
+        return state
+
+    def _report_loss(self, replica: Replica, checkpoint: Checkpoint) -> None:
+        if replica.missing_articles or not checkpoint.progress.delegated_partitions:
+            metrics.UNLEARNED.labels("recovery").inc(replica.missing_articles)
+            log.warning(
+                "The model is not the one in the journal, after a rollback, an upgrade, or input that expired or was "
+                "compacted. It lacks %d articles that were labelled. No output is lost or repeated.",
+                replica.missing_articles,
+            )
+
+    def _starting_progress(self) -> Progress:
+        return self.progress
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        assert self.state.checkpoint
+        return self.state.checkpoint
+
+    @property
+    def progress(self) -> Progress:
+        return self.checkpoint.progress
+
+    @property
+    def caught_up(self) -> bool:
+        return self._input.caught_up
+
+    def take(self) -> list[Message]:
+        self._confirm_leadership()
+        return self._input.take(self._context.service.batch_size)
+
+    def _confirm_leadership(self) -> None:
+        """A busy leader would learn of being fenced at its next commit, but an idle one has to look."""
+        self._election.leads()
+        if any(offset > self.checkpoint.journal_offset for offset, _ in self._journal.arrived(0)):
+            raise RecoveryNeededError("an operator's command or another replica has written to the journal")
+
+    def _group_offsets(self, progress: Progress) -> GroupOffsets:
+        """Where output stands. For lag tools, and for label workers that take the output over."""
+        return GroupOffsets(
+            positions(self._context.cluster.settings.input_topic, progress.output_offsets), self._input.group_metadata()
+        )
+
+    def finish(self) -> None:
+        # A standby needs nothing from the last snapshot, so it can take over while that is stored.
+        self._election.close()
+        self._uploader.save_last(self.state)

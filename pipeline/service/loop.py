@@ -1,0 +1,112 @@
+"""The one loop that every role runs, and what it does when something breaks."""
+
+import time
+from contextlib import ExitStack, suppress
+from typing import Protocol
+
+from confluent_kafka import KafkaException, Message
+
+from topicwire.pipeline import metrics
+from topicwire.pipeline.articles import ArticleReader
+from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError
+from topicwire.pipeline.journal import Progress
+from topicwire.pipeline.kafka.cluster import error_of
+from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.service.context import Context, StopRequestedError
+from topicwire.pipeline.service.leader import Leader
+from topicwire.pipeline.service.learner import Learner
+from topicwire.pipeline.service.outcomes import Outcome, assign_topics, parse_messages
+from topicwire.pipeline.service.status import Phase
+from topicwire.pipeline.service.worker import Worker
+from topicwire.pipeline.settings import Role
+from topicwire.pipeline.state import State, prepare_kernels
+
+_RETRY_SECONDS = 2
+
+
+class Duty(Protocol):
+    """A role's side of the loop. Making one blocks until the replica is entitled to work."""
+
+    state: State
+
+    def __init__(self, context: Context, resources: ExitStack) -> None: ...
+
+    @property
+    def progress(self) -> Progress:
+        """As it stood before the batch in hand."""
+
+    @property
+    def caught_up(self) -> bool: ...
+
+    def take(self) -> list[Message]: ...
+
+    def commit(self, outcomes: list[Outcome]) -> None:
+        """Called on every turn, with no outcomes when the feed is quiet."""
+
+    def finish(self) -> None: ...
+
+
+_DUTIES: dict[Role, type[Duty]] = {Role.BOTH: Leader, Role.LEARN: Learner, Role.LABEL: Worker}
+
+
+def serve(context: Context) -> None:
+    """Work in terms. Whatever ends one, the next starts from the snapshots and the journal alone."""
+    with suppress(StopRequestedError):
+        while True:
+            try:
+                with ExitStack() as resources:
+                    _prepare(context)
+                    duty = _DUTIES[context.service.role](context, resources)
+                    _work(context, duty)
+                    context.status.phase = Phase.STOPPING
+                    duty.finish()
+                    log.info("Stopped cleanly. The model has learned %d articles.", duty.state.operator.articles)
+                    return
+            except (RecoveryNeededError, UnavailableError, KafkaException) as failure:
+                _begin_recovery(context, failure)
+
+
+def _prepare(context: Context) -> None:
+    if context.status.phase is Phase.STARTING and context.service.role is not Role.LABEL:
+        context.store.check_writable()
+    context.cluster.connect()
+    ensure_owned_topics(context.cluster)
+    prepare_kernels()
+
+
+def _work(context: Context, duty: Duty) -> None:
+    status, service = context.status, context.service
+    reader = ArticleReader(context.fields)
+    status.phase = Phase.WORKING
+    busy_at = time.monotonic()
+    while not context.stop.is_set():
+        with status.stage("consume"):
+            messages = duty.take()
+        outcomes: list[Outcome] = []
+        if messages:
+            with status.stage("parse"):
+                outcomes = parse_messages(messages, reader, duty.progress)
+            with status.stage("label"):
+                learn, all_topics = service.role is not Role.LABEL, context.record.all_topics
+                assign_topics(outcomes, duty.state.operator, learn=learn, all_topics=all_topics)
+        duty.commit(outcomes)
+        if messages or not duty.caught_up:
+            busy_at = time.monotonic()
+        elif service.until_idle is not None and time.monotonic() - busy_at >= service.until_idle:
+            return
+
+
+def _begin_recovery(context: Context, failure: Exception) -> None:
+    cause = str(failure)
+    fatal_at_start: Exception | None = failure if isinstance(failure, UnavailableError) else None
+    if isinstance(failure, KafkaException):
+        fatal_at_start = context.cluster.denial(error_of(failure))
+        cause = str(fatal_at_start or error_of(failure).str())
+    if context.status.phase is not Phase.STARTING:
+        context.status.phase = Phase.RECOVERING
+        metrics.RECOVERIES.inc()
+    elif fatal_at_start:
+        raise fatal_at_start
+    log.warning("Starting over from the snapshots and the journal: %s", cause)
+    context.pause(0 if isinstance(failure, RecoveryNeededError) else _RETRY_SECONDS)

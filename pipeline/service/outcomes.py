@@ -1,0 +1,67 @@
+"""What becomes of each input message. Live batches and replays both go through here, so they cannot differ."""
+
+import zlib
+
+import msgspec
+from confluent_kafka import Message
+
+from topicwire.operators import Assignment, TopicOperator
+from topicwire.pipeline.articles import Article, ArticleReader, Reason, Unreadable
+from topicwire.pipeline.dead_letters import was_learned
+from topicwire.pipeline.journal import Progress
+from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of
+
+
+class Outcome(msgspec.Struct, gc=False):
+    """`reading` is None for a tombstone. An article has an `assignment` once it has been through the operator."""
+
+    message: Message
+    partition: int
+    offset: int
+    headers: Headers | None
+    reading: Article | Unreadable | None
+    already_learned: bool
+    assignment: Assignment | None = None
+
+
+def parse_messages(messages: list[Message], reader: ArticleReader, progress: Progress) -> list[Outcome]:
+    skips, learned_below = set(progress.skips), progress.learned_below
+    outcomes = []
+    for message in messages:
+        partition, offset, value = partition_of(message), offset_of(message), message.value()
+        headers = headers_of(message)
+        reading: Article | Unreadable | None
+        if skips and (partition, offset) in skips:
+            reading = Unreadable(Reason.SKIPPED, "an operator stepped over it")
+        else:
+            reading = None if value is None else reader.read(value)
+        already_learned = offset < learned_below.get(partition, 0) or (headers is not None and was_learned(headers))
+        outcomes.append(Outcome(message, partition, offset, headers, reading, already_learned))
+    return outcomes
+
+
+def assign_topics(outcomes: list[Outcome], operator: TopicOperator, *, learn: bool, all_topics: bool = False) -> None:
+    fresh: tuple[list[Outcome], list[str]] = ([], [])
+    familiar: tuple[list[Outcome], list[str]] = ([], [])
+    for outcome in outcomes:
+        if type(outcome.reading) is Article:
+            chosen, texts = fresh if learn and not outcome.already_learned else familiar
+            chosen.append(outcome)
+            texts.append(outcome.reading.text)
+    for (chosen, texts), assign in ((fresh, operator.process), (familiar, operator.infer)):
+        if texts:
+            for outcome, assignment in zip(chosen, assign(texts, all_topics=all_topics), strict=True):
+                outcome.assignment = assignment
+
+
+def ranges_of(outcomes: list[Outcome]) -> list[tuple[int, int, int]]:
+    """A batch holds each partition's messages together and in order."""
+    first = {outcome.partition: outcome.offset for outcome in reversed(outcomes)}
+    last = {outcome.partition: outcome.offset for outcome in outcomes}
+    return [(partition, first[partition], offset + 1) for partition, offset in last.items()]
+
+
+def checksum_of(outcomes: list[Outcome]) -> int:
+    """Covers only what no output option changes, so that a replay under other options still matches."""
+    assignments = [outcome.assignment for outcome in outcomes if outcome.assignment]
+    return zlib.crc32(msgspec.msgpack.encode([(item.tokens, item.fit, item.topics[:1]) for item in assignments]))

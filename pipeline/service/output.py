@@ -1,0 +1,118 @@
+"""Turns outcomes into Kafka records, one each, commits them and counts them."""
+
+import functools
+from collections import Counter
+
+from topicwire.pipeline import dead_letters, metrics
+from topicwire.pipeline.articles import Article, Reason, Unreadable
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.journal import Entry
+from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.records import KafkaSource, RecordEncoder
+from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.outcomes import Outcome
+
+_ENCODING_HEADERS = {"contenttype", "contentencoding", "contentlength", "typeid", "contenttypeid", "valueschemaid"}
+
+
+class Output:
+    def __init__(self, context: Context, writer: Writer) -> None:
+        self._context, self._writer = context, writer
+        self._names = context.cluster.settings
+        self._encoder = RecordEncoder(context.record, context.service.output_format)
+        self._needs_keys = "compact" in context.cluster.topic_config(self._names.output_topic).get("cleanup.policy", "")
+
+    def commit(self, outcomes: list[Outcome], lineage: str, entry: Entry | None, offsets: GroupOffsets) -> int:
+        """Returns the journal entry's offset."""
+        status, cluster = self._context.status, self._context.cluster
+        with status.stage("encode", timed=bool(outcomes)):
+            shapes = cluster.recent_shape(self._names.input_topic), cluster.recent_shape(self._names.output_topic)
+            aligned = len({shape and shape.partitions for shape in shapes}) == 1
+            records = [self._record(outcome, lineage, aligned) for outcome in outcomes]
+        with status.stage("commit", timed=bool(outcomes)):
+            stand_in = functools.partial(self._stand_in, outcomes, set())
+            journal_offset = self._writer.commit(records, entry, offsets, stand_in)
+        self._count(outcomes)
+        return journal_offset
+
+    def _record(self, outcome: Outcome, lineage: str, aligned: bool) -> Outgoing:
+        reading, key = outcome.reading, outcome.message.key()
+        if type(reading) is Unreadable:
+            return self._dead_letter(outcome, reading)
+        if key is None and self._needs_keys:
+            problem = Unreadable(Reason.UNDELIVERABLE, "it has no key, and the output topic is compacted")
+            return self._dead_letter(outcome, problem)
+        value: bytes | Unreadable | None = None
+        if type(reading) is Article and outcome.assignment:
+            kind, timestamp = outcome.message.timestamp()
+            source = KafkaSource(
+                self._names.input_topic, outcome.partition, outcome.offset, timestamp if kind else None
+            )
+            identifier = reading.id or _fallback_id(key, source)
+            value = self._encoder.encode(identifier, reading, outcome.assignment, lineage, source)
+        if isinstance(value, Unreadable):
+            return self._dead_letter(outcome, value)
+        headers = outcome.headers and [header for header in outcome.headers if _travels_on(header[0])]
+        return Outgoing(self._names.output_topic, value, key, outcome.partition if aligned else ANY_PARTITION, headers)
+
+    def _dead_letter(self, outcome: Outcome, problem: Unreadable, *, minimal: bool = False) -> Outgoing:
+        outcome.reading = problem
+        learned = outcome.already_learned or outcome.assignment is not None
+        headers = dead_letters.describe(
+            problem, self._names.input_topic, outcome.partition, outcome.offset, learned=learned, minimal=minimal
+        )
+        if minimal:
+            key = f"{outcome.partition}:{outcome.offset}".encode()
+            return Outgoing(self._names.dead_letter_topic, b"", key, ANY_PARTITION, headers)
+        headers = dead_letters.senders_own(outcome.headers) + headers
+        message = outcome.message
+        return Outgoing(self._names.dead_letter_topic, message.value(), message.key(), ANY_PARTITION, headers)
+
+    def _stand_in(self, outcomes: list[Outcome], minimal: set[int], index: int, refusal: str) -> Outgoing:
+        """A refused record becomes a dead letter, and a refused dead letter a minimal one."""
+        outcome = outcomes[index]
+        if index in minimal:
+            raise UserError(
+                f"the dead-letter topic {self._names.dead_letter_topic!r} refuses even an empty record: {refusal}",
+                "Check its max.message.bytes and timestamp limits, and this machine's clock.",
+            )
+        if isinstance(outcome.reading, Unreadable):
+            minimal.add(index)
+            return self._dead_letter(outcome, outcome.reading, minimal=True)
+        return self._dead_letter(outcome, Unreadable(Reason.UNDELIVERABLE, f"its record was refused: {refusal}"))
+
+    def _count(self, outcomes: list[Outcome]) -> None:
+        count_articles(outcomes)
+        others = [(outcome, outcome.reading) for outcome in outcomes if not isinstance(outcome.reading, Article)]
+        dead = [(outcome, reading) for outcome, reading in others if isinstance(reading, Unreadable)]
+        metrics.TOMBSTONES.inc(len(others) - len(dead))
+        for reason, count in Counter(problem.reason for _, problem in dead).items():
+            metrics.DEAD_LETTERS.labels(reason).inc(count)
+        if dead:
+            outcome, problem = dead[0]
+            log.warning(
+                "%d of %d messages went to %s. The first, partition %d offset %d: %s",
+                *(len(dead), len(outcomes), self._names.dead_letter_topic),
+                *(outcome.partition, outcome.offset, problem.detail),
+            )
+
+
+def count_articles(outcomes: list[Outcome]) -> None:
+    tokens = [item.assignment.tokens for item in outcomes if item.assignment and type(item.reading) is Article]
+    metrics.ARTICLES.inc(len(tokens))
+    metrics.TOKENS.inc(sum(tokens))
+
+
+def _fallback_id(key: bytes | None, source: KafkaSource) -> str:
+    # A binary key would make an unreadable id.
+    if key and (text := key.decode(errors="surrogateescape")).isprintable():
+        return text
+    return f"{source.topic}:{source.partition}:{source.offset}"
+
+
+@functools.lru_cache(maxsize=1024)
+def _travels_on(header: str) -> bool:
+    """Headers that describe the input's encoding would mislead the output's readers."""
+    plain = "".join(filter(str.isalnum, header.lower()))
+    return plain not in _ENCODING_HEADERS and not header.startswith(("apicurio.value.", dead_letters.LEARNED))

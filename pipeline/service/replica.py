@@ -1,0 +1,115 @@
+"""Recovery: the newest snapshot, brought up to date by replaying the journal with output off."""
+
+from contextlib import ExitStack, closing
+
+from topicwire.operators import SnapshotError
+from topicwire.pipeline.articles import ArticleReader
+from topicwire.pipeline.errors import RecoveryNeededError
+from topicwire.pipeline.journal import Batch, Checkpoint, Delegation, Entry, Rollback
+from topicwire.pipeline.kafka.journal_reader import JournalReader
+from topicwire.pipeline.kafka.polling import POLL_SECONDS
+from topicwire.pipeline.kafka.range_reader import RangeReader
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.outcomes import assign_topics, checksum_of, parse_messages
+from topicwire.pipeline.service.ownership import load_own_state
+from topicwire.pipeline.state import State, load
+
+
+class Replica:
+    """A standby follows the journal all the time, so that taking over leaves almost nothing to replay.
+
+    `exact` holds while the model is the very one that the journal describes.
+    """
+
+    state: State | None
+    exact: bool
+    replayed_messages: int
+    missing_articles: int
+
+    def __init__(self, context: Context, journal: JournalReader, resources: ExitStack) -> None:
+        self._context, self._journal = context, journal
+        self._input = resources.enter_context(
+            closing(RangeReader(context.cluster, context.cluster.settings.input_topic))
+        )
+        self._load()
+
+    def follow(self) -> None:
+        """Apply what has been committed since the last call."""
+        if self._could_use_newer_snapshot() and self._context.status.snapshot != self._newest_when_loaded:
+            self._load()
+        if self.state and self.state.checkpoint:
+            for offset, entry in self._journal.arrived(POLL_SECONDS):
+                self._apply(self.state, offset, entry)
+        else:
+            self._context.pause(POLL_SECONDS / 4)
+
+    def catch_up(self, barrier_offset: int) -> None:
+        """Apply everything up to this replica's own barrier. Only that, not a watermark, proves nothing is missed."""
+        self._replay_through(barrier_offset)
+        if self._could_use_newer_snapshot():
+            newest = max(self._context.store.snapshots(), default=None)
+            if newest != self._newest_when_loaded or not (self.state and self.state.checkpoint):
+                self._load()
+                self._replay_through(barrier_offset)
+
+    def _replay_through(self, barrier_offset: int) -> None:
+        if self.state and self.state.checkpoint:
+            for offset, entry in self._journal.until(barrier_offset + 1):
+                self._apply(self.state, offset, entry)
+            if self.state.checkpoint.journal_offset != barrier_offset:
+                raise RecoveryNeededError("another replica took over meanwhile")
+
+    def _could_use_newer_snapshot(self) -> bool:
+        checkpoint = self.state and self.state.checkpoint
+        # A learner journals no ranges, so its snapshots are the only way to keep up with it.
+        return not checkpoint or not self.exact or checkpoint.progress.delegated_partitions > 0
+
+    def _load(self) -> None:
+        self.state = None
+        self._newest_when_loaded = self._context.status.snapshot = max(self._context.store.snapshots(), default=None)
+        self.state = load_own_state(self._context, self._journal)
+        self.exact, self.replayed_messages, self.missing_articles = True, 0, 0
+        if self.state and (checkpoint := self.state.checkpoint):
+            log.info("Loaded snapshot %s: %d articles.", self.state.name, self.state.operator.articles)
+            self._context.status.note(self.state.operator, checkpoint.progress.next_offsets)
+            first = self._journal.first_offset()
+            self.exact = first <= checkpoint.journal_offset + 1
+            self._journal.start_at(max(first, checkpoint.journal_offset + 1))
+
+    def _apply(self, state: State, offset: int, entry: Entry) -> None:
+        assert state.checkpoint
+        self._context.pause()
+        match entry:
+            case Batch():
+                self._replay(state, state.checkpoint, entry)
+            case Rollback(snapshot):
+                self._roll_back(state, snapshot)
+            case Delegation():
+                self.exact = False
+        state.checkpoint = state.checkpoint.after(offset, entry)
+        self._context.status.note(state.operator, state.checkpoint.progress.next_offsets)
+
+    def _replay(self, state: State, checkpoint: Checkpoint, batch: Batch) -> None:
+        messages = self._input.read(batch.progress.input_id, batch.ranges) if batch.ranges else []
+        # Under the field settings of the leader that wrote the entry, whatever this replica's are.
+        outcomes = parse_messages(messages, ArticleReader(checkpoint.fields), checkpoint.progress)
+        assign_topics(outcomes, state.operator, learn=True)
+        self.replayed_messages += len(messages)
+        self.missing_articles = max(0, batch.articles - state.operator.articles)
+        if (checksum_of(outcomes), state.operator.articles) != (batch.checksum, batch.articles):
+            self.exact = False
+
+    def _roll_back(self, state: State, snapshot: str) -> None:
+        self.exact = False
+        names = {str(stored.name): stored.name for stored in self._context.store.snapshots()}
+        try:
+            if snapshot not in names:
+                raise SnapshotError("it has been pruned")
+            earlier = load(self._context.store, names[snapshot])
+        except SnapshotError as error:
+            log.error("Cannot roll back to snapshot %s: %s.", snapshot, error)
+            return
+        log.info("Rolled the model back to snapshot %s.", snapshot)
+        self.missing_articles += max(0, state.operator.articles - earlier.operator.articles)
+        state.operator, state.lineage = earlier.operator, earlier.lineage

@@ -1,0 +1,102 @@
+"""Runs the loop in a thread and watches it from outside, so that signals, lag and stalls are seen while it blocks."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+
+from confluent_kafka import KafkaException
+
+from topicwire.pipeline import metrics
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.periodic import Periodic
+from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.endpoints import serve_endpoints
+from topicwire.pipeline.service.loop import serve
+
+STOP_DEADLINE_SECONDS = 25
+_STACKS_AFTER_SECONDS = 60
+_LAG_INTERVAL_SECONDS = 2
+
+
+def supervise(context: Context) -> None:
+    """Run the service until it is stopped. Call this from the main thread."""
+    for signal_number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(signal_number, lambda *_: context.stop.set())
+    with ExitStack() as stack:
+        if port := context.service.metrics_port:
+            stack.enter_context(serve_endpoints(context.service.metrics_host, port, context.status))
+            stack.callback(Periodic(_LagSampler(context).sample, _LAG_INTERVAL_SECONDS).close)
+        finished: Future[None] = Future()
+        threading.Thread(target=_run_loop, args=(context, finished), name="loop", daemon=True).start()
+        _watch(context, finished)
+        finished.result()
+
+
+def _run_loop(context: Context, finished: Future[None]) -> None:
+    try:
+        serve(context)
+    except BaseException as error:
+        finished.set_exception(error)
+    else:
+        finished.set_result(None)
+
+
+def _watch(context: Context, finished: Future[None]) -> None:
+    deadline = float("inf")
+    reported_seconds = 0.0
+    while not wait([finished], timeout=0.5).done:
+        if context.stop.is_set():
+            deadline = min(deadline, time.monotonic() + STOP_DEADLINE_SECONDS)
+        if time.monotonic() > deadline:
+            log.error(
+                "Could not stop cleanly within %d s. Nothing is lost: the next start recovers from the journal.",
+                STOP_DEADLINE_SECONDS,
+            )
+            # The loop is blocked inside a client, which an ordinary exit would wait for.
+            os._exit(1)
+        stage, seconds = context.status.stall()
+        if not stage:
+            reported_seconds = 0
+        elif seconds > 2 * reported_seconds:
+            _log_stall(stage, seconds, with_stacks=reported_seconds < _STACKS_AFTER_SECONDS <= seconds)
+            reported_seconds = seconds
+
+
+def _log_stall(stage: str, seconds: float, *, with_stacks: bool) -> None:
+    stacks = None
+    if with_stacks:
+        names = {thread.ident: thread.name for thread in threading.enumerate()}
+        stacks = "\n".join(
+            f"Thread {names.get(ident)}:\n{''.join(traceback.format_stack(frame))}"
+            for ident, frame in sys._current_frames().items()
+        )
+    message = f"The {stage} stage has taken {seconds:.0f} s so far."
+    log.handle(log.makeRecord(log.name, logging.WARNING, __file__, 0, message, (), None, sinfo=stacks))
+
+
+class _LagSampler:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._reported: set[int] = set()
+
+    def sample(self) -> None:
+        cluster, status = self._context.cluster, self._context.status
+        committed = status.committed
+        try:
+            ends = cluster.end_offsets(cluster.settings.input_topic, committed, committed=True)
+        except KafkaException:
+            # The last figures stay up, and brokers_up says that they are stale.
+            status.brokers_up = False
+            return
+        status.brokers_up = True
+        for partition, end in ends.items():
+            metrics.LAG.labels(partition).set(max(0, end - committed[partition]))
+        for partition in self._reported - ends.keys():
+            metrics.LAG.remove(partition)
+        self._reported = set(ends)

@@ -1,0 +1,126 @@
+"""A model with what the pipeline keeps around it, and how it is made, saved and loaded."""
+
+import secrets
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from topicwire.operators import TopicOperator
+from topicwire.operators.compilation import compile_kernels, is_compiled
+from topicwire.operators.envelope import NewerFormatError, SnapshotError, seal, unseal
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.journal import Checkpoint
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.settings import ModelSettings, flag_name
+from topicwire.pipeline.store import SnapshotName, Store
+
+_KIND = "topicwire snapshot"
+FORMAT_VERSION = 1
+
+
+class _Body(msgspec.Struct):
+    lineage: str
+    generation: int
+    checkpoint: Checkpoint | None
+    model: bytes
+
+
+@dataclass
+class State:
+    """`lineage` is the span within which topic ids hold. A state that has a checkpoint belongs to a service."""
+
+    operator: TopicOperator
+    lineage: str
+    generation: int = 0
+    checkpoint: Checkpoint | None = None
+
+    @property
+    def name(self) -> SnapshotName:
+        return SnapshotName(self.generation, self.checkpoint.journal_offset if self.checkpoint else 0)
+
+    def copy(self) -> "State":
+        return replace(self, operator=self.operator.copy())
+
+    def to_bytes(self) -> bytes:
+        body = _Body(self.lineage, self.generation, self.checkpoint, self.operator.to_bytes())
+        return seal(_KIND, FORMAT_VERSION, msgspec.to_builtins(body, builtin_types=[bytes], str_keys=True))
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "State":
+        try:
+            body = msgspec.convert(unseal(_KIND, FORMAT_VERSION, data), _Body, builtin_types=[bytes], str_keys=True)
+        except msgspec.ValidationError as error:
+            raise SnapshotError(str(error)) from error
+        prepare_kernels()
+        return State(TopicOperator.from_bytes(body.model), body.lineage, body.generation, body.checkpoint)
+
+
+def prepare_kernels() -> None:
+    if not is_compiled():
+        log.info("Compiling the numerical kernels for this machine. It takes up to a minute, once.")
+        compile_kernels()
+
+
+def new_state(settings: ModelSettings) -> State:
+    options = settings.given()
+    prepare_kernels()
+    try:
+        return State(TopicOperator(**options), secrets.token_hex(4))
+    except ValueError as error:
+        raise UserError(str(error), "Change that option.") from error
+
+
+def check_options(state: State, settings: ModelSettings) -> None:
+    for name, value in settings.given().items():
+        saved = getattr(state.operator.options, name)
+        if value != saved:
+            difference = "is another list" if name == "stop_words" else f"is {value}, not the {saved}"
+            raise UserError(
+                f"{flag_name(name)} {difference} that the saved model was built with",
+                "Leave the option out, or start a new model under another --state.",
+            )
+
+
+def load(store: Store, name: SnapshotName) -> State:
+    """Raises `SnapshotError` if this snapshot is damaged."""
+    try:
+        return State.from_bytes(store.read(name))
+    except NewerFormatError as error:
+        raise UserError(f"snapshot {name} in {store.url} is too new: {error}", "Upgrade topicwire.") from error
+
+
+def load_newest(store: Store, *, or_older: bool = True) -> State | None:
+    """The newest intact snapshot, or None if the store has none at all.
+
+    Without a journal to replay, an older snapshot has lost learning, so callers that would save it refuse it.
+    """
+    damaged: list[str] = []
+    names = [stored.name for stored in store.snapshots()]
+    for name in reversed(names):
+        try:
+            state = load(store, name)
+        except SnapshotError as error:
+            damaged.append(f"snapshot {name} in {store.url} is damaged: {error}")
+            continue
+        if damaged and not or_older:
+            raise UserError(damaged[0], f"Restore it from a backup, or delete it to go on from {name}.")
+        for damage in damaged:
+            log.warning("%s. Using %s.", damage, name)
+        return state
+    if damaged:
+        raise NoIntactSnapshotError(
+            damaged[0] + (", and so is every older one" if len(damaged) > 1 else ""),
+            "Restore a backup, or begin a new model: under another --state, or for a service with `topicwire adopt`.",
+        )
+    return None
+
+
+def require_newest(store: Store) -> State:
+    state = load_newest(store)
+    if state is None:
+        raise UserError(f"--state {store.url} holds no snapshot", "Check it, or make one with `label` or `run`.")
+    return state
+
+
+class NoIntactSnapshotError(UserError):
+    pass

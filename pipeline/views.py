@@ -1,0 +1,85 @@
+"""Topics and snapshots, printed for people or as JSON."""
+
+import sys
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from topicwire.operators import SnapshotError, Topic
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.logs import printable
+from topicwire.pipeline.state import load
+from topicwire.pipeline.store import Store, Stored
+
+_NUMERIC_HEADINGS = {"id", "share", "articles", "bytes"}
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    columns = [Column(heading, justify="right" if heading in _NUMERIC_HEADINGS else "left") for heading in headings]
+    result = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        # As Text, so that nothing from an article is taken for markup.
+        result.add_row(*(Text(printable(cell)) for cell in row))
+    return result
+
+
+def _print_table(content: Table) -> None:
+    if sys.stdout.isatty():
+        Console().print(content)
+        return
+    console = Console(width=100_000, color_system=None)
+    with console.capture() as capture:
+        console.print(content)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def _print_json(content: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(content) + b"\n")
+
+
+def print_topics(topics: Sequence[Topic], *, as_json: bool = False, limit: int | None = None) -> None:
+    largest = sorted(topics, key=lambda topic: -topic.share)[:limit]
+    if as_json:
+        _print_json(largest)
+        return
+    rows = [(str(topic.id), f"{topic.share:.1%}", topic.label, " ".join(topic.words)) for topic in largest]
+    _print_table(table(("id", "share", "label", "top words"), rows))
+
+
+class _Verified(msgspec.Struct):
+    name: str
+    saved: str
+    bytes: int
+    model: str | None = None
+    articles: int | None = None
+    damage: str | None = None
+
+
+def _verify(store: Store, stored: Stored) -> _Verified:
+    saved = datetime.fromtimestamp(stored.saved_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    try:
+        state = load(store, stored.name)
+    except SnapshotError as error:
+        return _Verified(str(stored.name), saved, stored.size, damage=str(error))
+    return _Verified(str(stored.name), saved, stored.size, state.lineage, state.operator.articles)
+
+
+def print_snapshots(store: Store, *, as_json: bool) -> None:
+    verified = [_verify(store, stored) for stored in store.snapshots()]
+    if not verified:
+        raise UserError(f"--state {store.url} holds no snapshot", "Check the path.")
+    if as_json:
+        _print_json(verified)
+    else:
+        rows = [(item.name, item.saved, f"{item.bytes:,}", item.model or "", *_condition(item)) for item in verified]
+        _print_table(table(("name", "saved", "bytes", "model", "articles", "condition"), rows))
+    if damaged := sum(item.damage is not None for item in verified):
+        raise UserError(f"{damaged} of {len(verified)} snapshots are damaged", "Restore or delete them.")
+
+
+def _condition(item: _Verified) -> tuple[str, str]:
+    return ("", f"damaged: {item.damage}") if item.damage else (f"{item.articles:,}", "intact")
