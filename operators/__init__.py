@@ -1,1 +1,28 @@
 """Pure computation: text to tokens to sREM to assignments."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from topicwire.operators.assignment import Assignment, Topic, TopicWeight
+    from topicwire.operators.envelope import SnapshotError
+    from topicwire.operators.options import ModelOptions
+    from topicwire.operators.topic_operator import TopicOperator
+
+__all__ = ["Assignment", "ModelOptions", "SnapshotError", "Topic", "TopicOperator", "TopicWeight"]
+
+_MODULES = {
+    "Assignment": "assignment",
+    "ModelOptions": "options",
+    "SnapshotError": "envelope",
+    "Topic": "assignment",
+    "TopicOperator": "topic_operator",
+    "TopicWeight": "assignment",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a command that needs no kernel does not wait for numba."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,6 +1,11 @@
 """The options that define a model. Importing this does not load numba."""
 
 from dataclasses import dataclass
+from numbers import Integral
+
+LIMITS = {"num_topics": (2, 10_000), "seed": (0, 2**63 - 1), "max_words": (1, 10_000_000)}
+# A snapshot holds the float32 counts in one msgpack string, which ends at 4 GiB.
+MAX_COUNTS = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -15,3 +20,26 @@ class ModelOptions:
     language: str = "en"
     stop_words: tuple[str, ...] | None = None
     max_words: int = 200_000
+
+    def __post_init__(self) -> None:
+        for name, (lowest, highest) in LIMITS.items():
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, Integral) or not lowest <= int(value) <= highest:
+                raise ValueError(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r}")
+            object.__setattr__(self, name, int(value))
+        if self.num_topics * self.max_words > MAX_COUNTS:
+            raise ValueError(
+                f"num_topics times max_words must be at most {MAX_COUNTS:,}: "
+                f"with {self.num_topics:,} topics, set max_words to {MAX_COUNTS // self.num_topics:,} or less"
+            )
+        if not isinstance(self.language, str) or not self.language:
+            raise ValueError(f"language must be a code such as 'en', not {self.language!r}")
+        if self.stop_words is not None:
+            object.__setattr__(self, "stop_words", _as_words(self.stop_words))
+
+
+def _as_words(words: object) -> tuple[str, ...]:
+    if isinstance(words, list | tuple | set | frozenset) and all(isinstance(word, str) for word in words):
+        # A set's order varies from run to run, and would reach the snapshot.
+        return tuple(words if isinstance(words, list | tuple) else sorted(words))
+    raise ValueError("stop_words must be a list of strings (empty for none), or None for the language's own")

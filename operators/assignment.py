@@ -1,0 +1,35 @@
+"""What the operator gives back. Importing this does not load numba."""
+
+from msgspec import Struct
+
+
+class TopicWeight(Struct, gc=False):
+    """A topic, and the share of an article's known words that it accounts for."""
+
+    id: int
+    weight: float
+    label: str
+
+
+class Assignment(Struct, gc=False):
+    """One article's topics, heaviest first; there are none if no word was usable.
+
+    `tokens` counts the article's words other than stop words, known or not. `fit` is the share of them that are
+    likelier under the article's topics than in the stream at large, by the model as it was before it learned the
+    article, so a word never seen before lowers it. `articles` is the model's count once this article is learned.
+    """
+
+    topics: list[TopicWeight]
+    tokens: int
+    fit: float
+    articles: int
+    warming_up: bool
+
+
+class Topic(Struct, gc=False):
+    """A topic's most distinctive words, best first, and its share of the words learned."""
+
+    id: int
+    label: str
+    words: list[str]
+    share: float

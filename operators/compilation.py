@@ -1,0 +1,44 @@
+"""Getting the kernels ready. numba compiles them once, and afterwards loads them from its cache on disk."""
+
+import threading
+
+from numba.core import event
+
+from topicwire.operators.topic_operator import TopicOperator
+
+
+class _CacheMissError(Exception):
+    pass
+
+
+class _RefuseToCompile(event.Listener):
+    """numba tells its listeners before it compiles, but not when its cache serves."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
+    def on_start(self, _event: event.Event) -> None:
+        if threading.get_ident() == self._thread:
+            raise _CacheMissError
+
+    def on_end(self, _event: event.Event) -> None:
+        pass
+
+
+def compile_kernels() -> None:
+    """Compile or load every kernel, by using each, so that no later call pauses for one."""
+    operator = TopicOperator(2, stop_words=["the"], max_words=16)
+    operator.process(["the plain words", "naïve words"])
+    operator = TopicOperator.from_bytes(operator.to_bytes())
+    operator.infer(["plain words"])
+    operator.topics()
+
+
+def is_compiled() -> bool:
+    """Whether `compile_kernels` will be quick. Finding out loads the cached kernels, and compiles nothing."""
+    try:
+        with event.install_listener("numba:compile", _RefuseToCompile()):
+            compile_kernels()
+    except _CacheMissError:
+        return False
+    return True

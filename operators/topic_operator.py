@@ -1,0 +1,214 @@
+"""Text in, topic assignments out."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import asdict
+from itertools import count, pairwise, repeat
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicwire.operators.assignment import Assignment, Topic, TopicWeight
+from topicwire.operators.bags import Bags
+from topicwire.operators.envelope import SnapshotError, seal, unseal
+from topicwire.operators.labels import LABEL_WORDS, NO_WORD, Labels, distinctive_words, label_words, spell
+from topicwire.operators.model import Model
+from topicwire.operators.options import ModelOptions
+from topicwire.operators.srem import Results
+from topicwire.operators.stop_words import stop_words_for
+from topicwire.operators.tokenizer import Tokenizer
+
+MIN_WEIGHT = 0.05
+_ANY_WEIGHT = 1e-9
+_CHUNK_ARTICLES = 1024
+_SNAPSHOT_KIND = "topicwire model"
+_SNAPSHOT_VERSION = 1
+
+
+class Export(NamedTuple):
+    """The model as plain arrays. `topic_word[t, v]` is the probability of `words[v]` in topic `topic_ids[t]`."""
+
+    words: list[str]
+    topic_word: NDArray[np.float64]
+    topic_ids: NDArray[np.int64]
+    alpha: NDArray[np.float64]
+
+
+class TopicOperator:
+    """Learns topics from each article once, and labels it: sREM, after Sato, Kurihara and Nakagawa (NIPS 2010).
+
+    >>> operator = TopicOperator(num_topics=10)
+    >>> assignments = operator.process(["Oil prices rise as OPEC cuts oil output", "Late goal wins the cup"])
+    >>> [assignment.tokens for assignment in assignments]
+    [7, 4]
+    >>> TopicOperator.from_bytes(operator.to_bytes()).infer(["oil"]) == operator.infer(["oil"])
+    True
+
+    Its state depends only on the options and the articles in order. `process` must not overlap with any other call;
+    the other methods may run in several threads at once.
+    """
+
+    def __init__(
+        self,
+        num_topics: int = ModelOptions.num_topics,
+        *,
+        seed: int = ModelOptions.seed,
+        language: str = ModelOptions.language,
+        stop_words: Iterable[str] | None = ModelOptions.stop_words,
+        max_words: int = ModelOptions.max_words,
+    ) -> None:
+        options = ModelOptions(num_topics, seed, language, stop_words, max_words)  # type: ignore[arg-type]
+        self._start(options, stop_words_for(language) if options.stop_words is None else options.stop_words, b"")
+
+    def _start(self, options: ModelOptions, stop_words: tuple[str, ...], words: bytes) -> None:
+        self._options = options
+        self._stop_words = stop_words
+        self._tokenizer = Tokenizer(stop_words, options.max_words, words)
+        self._model = Model(options)
+        self._articles = 0
+        self._labels = Labels(np.full((options.num_topics, LABEL_WORDS), NO_WORD, np.int32), self._tokenizer)
+        self._labels_due = 1
+        self._warm_up = max(500, 10 * options.num_topics)
+
+    @property
+    def options(self) -> ModelOptions:
+        return self._options
+
+    @property
+    def articles(self) -> int:
+        """How many articles `process` has been given, those with no usable word included."""
+        return self._articles
+
+    @property
+    def vocabulary_size(self) -> int:
+        return self._model.vocabulary_size
+
+    def process(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
+        """Learn from each text and label it. `all_topics` lists every topic, not only those of `MIN_WEIGHT` or more."""
+        assignments: list[Assignment] = []
+        for chunk in _chunks(texts):
+            bags = self._tokenizer.encode(chunk, grow=True)
+            while len(bags.unknown):
+                labelled = self._label(bags, all_topics, learn=True)
+                assignments += labelled
+                self._articles += len(labelled)
+                if self._model.learned == self._labels_due:
+                    self._refresh_labels()
+                    # The article that brought the refresh on gets its labels, or the very first would have none.
+                    for topic in labelled[-1].topics:
+                        topic.label = self._labels[topic.id]
+                bags = Bags(bags.starts[len(labelled) :], bags.words, bags.counts, bags.unknown[len(labelled) :])
+        return assignments
+
+    def infer(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
+        """Label each text, and change nothing."""
+        assignments: list[Assignment] = []
+        for chunk in _chunks(texts):
+            assignments += self._label(self._tokenizer.encode(chunk, grow=False), all_topics, learn=False)
+        return assignments
+
+    def topics(self, top_words: int = 10) -> list[Topic]:
+        """Every topic in order of id, under the label that assignments now carry."""
+        if top_words < 0:
+            raise ValueError(f"top_words cannot be negative, got {top_words}")
+        words = distinctive_words(self._model, min(top_words, self.vocabulary_size))
+        return [
+            Topic(topic, self._labels[topic], spell(words[topic], self._tokenizer), share)
+            for topic, share in enumerate(self._model.shares().tolist())
+        ]
+
+    def export(self) -> Export:
+        words = self._tokenizer.words()[: self.vocabulary_size]
+        return Export(words, self._model.topic_word(), np.arange(self._options.num_topics), self._model.alpha())
+
+    def copy(self) -> Self:
+        """An independent twin, much quicker to make than `to_bytes`."""
+        twin = copy.copy(self)
+        twin._tokenizer = self._tokenizer.copy()
+        twin._model = self._model.copy()
+        twin._labels = Labels(self._labels.words, twin._tokenizer)
+        return twin
+
+    def to_bytes(self) -> bytes:
+        body = {
+            "options": asdict(self._options),
+            # The library's list may change, and a model must go on as it began.
+            "stop_words": self._stop_words,
+            "words": self._tokenizer.dump(),
+            "articles": self._articles,
+            "labels": self._labels.words.astype("<i4").tobytes(),
+            "labels_due": self._labels_due,
+            "model": self._model.dump(),
+        }
+        return seal(_SNAPSHOT_KIND, _SNAPSHOT_VERSION, body)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """The operator that `to_bytes` described. Raises `SnapshotError` for anything else."""
+        body = unseal(_SNAPSHOT_KIND, _SNAPSHOT_VERSION, data)
+        operator = cls.__new__(cls)
+        try:
+            operator._restore(body)
+        except KeyError as error:
+            raise SnapshotError(f"it lacks the field {error}") from error
+        except (TypeError, ValueError) as error:
+            raise SnapshotError(f"its content is inconsistent: {error}") from error
+        return operator
+
+    def _restore(self, body: dict[str, Any]) -> None:
+        self._start(ModelOptions(**body["options"]), tuple(body["stop_words"]), body["words"])
+        self._model.load(body["model"])
+        self._articles, self._labels_due = body["articles"], body["labels_due"]
+        if not (type(self._articles) is type(self._labels_due) is int):
+            raise TypeError("an article count is not a whole number")
+        if not (self._model.learned <= self._articles and self._model.learned < self._labels_due < 2**63):
+            raise ValueError("the article counts contradict each other")
+        if self.vocabulary_size > len(self._tokenizer):
+            raise ValueError("the counts cover more words than the vocabulary holds")
+        words = np.frombuffer(body["labels"], "<i4").astype(np.int32).reshape(self._labels.words.shape)
+        if words.min() < NO_WORD or words.max() >= self.vocabulary_size:
+            raise ValueError("a label uses a word that the vocabulary lacks")
+        self._labels = Labels(words, self._tokenizer)
+
+    def _refresh_labels(self) -> None:
+        """Refreshes thin out as the model settles. One falls at the end of the warm-up, so no run straddles that."""
+        learned = self._model.learned
+        self._labels = Labels(label_words(self._model), self._tokenizer)
+        self._labels_due = learned + min(1 + learned // 4, 10 * self._warm_up)
+        if learned < self._warm_up:
+            self._labels_due = min(self._labels_due, self._warm_up)
+
+    def _label(self, bags: Bags, all_topics: bool, *, learn: bool) -> list[Assignment]:
+        """Assignments for the articles; if they are learned, only for those up to the next refresh of the labels."""
+        warming_up = self._model.learned < self._warm_up
+        results = self._model.run(
+            bags, learn_until=self._labels_due if learn else 0, min_weight=_ANY_WEIGHT if all_topics else MIN_WEIGHT
+        )
+        topics = self._topic_lists(results)
+        if all_topics:
+            for listed in filter(None, topics):
+                unlisted = set(range(self._options.num_topics)) - {topic.id for topic in listed}
+                listed.extend(TopicWeight(topic, 0.0, self._labels[topic]) for topic in sorted(unlisted))
+        articles = count(self._articles + 1) if learn else repeat(self._articles)
+        return list(
+            map(Assignment, topics, results.tokens.tolist(), results.fits.tolist(), articles, repeat(warming_up))
+        )
+
+    def _topic_lists(self, results: Results) -> list[list[TopicWeight]]:
+        ids = results.topics.tolist()
+        weights = list(map(TopicWeight, ids, results.weights.tolist(), map(self._labels.__getitem__, ids)))
+        return [weights[start:end] for start, end in pairwise(results.starts.tolist())]
+
+
+def _chunks(texts: Iterable[str]) -> list[list[str]]:
+    """The texts in groups that bound the working memory. All are checked first, so a bad batch changes nothing."""
+    if isinstance(texts, str | bytes):
+        raise TypeError(
+            f"texts must be an iterable of str, not one {type(texts).__name__}; pass [text] for one article"
+        )
+    listed = list(texts)
+    if not all(map(isinstance, listed, repeat(str))):
+        index = next(index for index, text in enumerate(listed) if not isinstance(text, str))
+        raise TypeError(f"every text must be a str, but the one at index {index} is {type(listed[index]).__name__}")
+    return [listed[start : start + _CHUNK_ARTICLES] for start in range(0, len(listed), _CHUNK_ARTICLES)]
