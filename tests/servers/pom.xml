@@ -1,0 +1,22 @@
+<!-- Resolves Apache Kafka and its command-line tools, for tests on machines without Docker. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>topicwire</groupId>
+  <artifactId>test-broker</artifactId>
+  <version>1</version>
+  <properties>
+    <kafka.version>4.1.2</kafka.version>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-tools</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,110 @@
+"""Runs topicwire with one fault wired in from outside: `saboteur.py FAULT run ...`.
+
+FAULT is `kill` or `freeze`, then `before` or `after`, a step and which call of it, as in `kill:after:commit:3`.
+Or it names one of the breakages below, which give the checker something to catch.
+"""
+
+import functools
+import itertools
+import os
+import signal
+import sys
+
+from confluent_kafka import Producer
+from msgspec.structs import replace
+
+from topicwire.operators import TopicOperator
+from topicwire.pipeline.cli import main
+from topicwire.pipeline.journal import Batch
+from topicwire.pipeline.kafka import cluster, writer
+from topicwire.pipeline.service import outcomes
+from topicwire.pipeline.service.replica import Replica
+from topicwire.pipeline.store import Store
+
+
+class OpenProducer(Producer):
+    """Unlike the C class, this one lets its methods be replaced."""
+
+
+STEPS = {
+    "fence": (OpenProducer, "init_transactions"),
+    "learn": (TopicOperator, "process"),
+    "produce": (OpenProducer, "produce"),
+    "offsets": (OpenProducer, "send_offsets_to_transaction"),
+    "commit": (OpenProducer, "commit_transaction"),
+    "upload": (Store, "write"),
+    "prune": (Store, "prune"),
+    "trim": (cluster.Cluster, "delete_below"),
+    "load": (Store, "read"),
+    "replay": (Replica, "_replay"),
+}
+
+
+def wrap(owner, name):
+    def install(replacement):
+        setattr(owner, name, functools.partialmethod(replacement, getattr(owner, name)))
+
+    return install
+
+
+def strike_at(action, moment, step, call):
+    calls = itertools.count(1)
+
+    def strike(target):
+        if isinstance(target, Producer):
+            # The fault is only a test if the broker already has the records.
+            target.flush()
+        os.kill(os.getpid(), {"kill": signal.SIGKILL, "freeze": signal.SIGSTOP}[action])
+
+    @wrap(*STEPS[step])
+    def _(self, original, *arguments, **options):
+        chosen = next(calls) == int(call)
+        if chosen and moment == "before":
+            strike(self)
+        result = original(self, *arguments, **options)
+        if chosen and moment == "after":
+            strike(self)
+        return result
+
+
+def split_transaction():
+    """Commit the outputs apart from the journal entry, and die between the two."""
+
+    @wrap(writer.Writer, "commit")
+    def _(self, original, records=(), *arguments, **options):
+        if records:
+            original(self, records)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return original(self, records, *arguments, **options)
+
+
+def forgetful_journal():
+    """Leave the first range of every batch out of the journal."""
+    encode = writer.encode_entry
+    writer.encode_entry = lambda e: encode(replace(e, ranges=e.ranges[1:]) if isinstance(e, Batch) else e)
+
+
+def hasty_journal():
+    """Journal a position that is ahead of the outputs."""
+
+    @wrap(writer.Writer, "commit")
+    def _(self, original, records=(), *arguments, **options):
+        return original(self, records[:-1], *arguments, **options)
+
+
+def upgrade():
+    """Stand in for a release that reads text differently."""
+
+    @wrap(outcomes.ArticleReader, "read")
+    def _(self, original, value):
+        return original(self, value.replace(b"oil", b"petroleum"))
+
+
+if __name__ == "__main__":
+    cluster.Producer = OpenProducer
+    fault = sys.argv.pop(1)
+    if ":" in fault:
+        strike_at(*fault.split(":"))
+    else:
+        {f.__name__: f for f in (split_transaction, forgetful_journal, hasty_journal, upgrade)}[fault]()
+    main()

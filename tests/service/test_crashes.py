@@ -1,0 +1,141 @@
+"""Replicas that die, freeze or compete."""
+
+import signal
+import time
+
+import pytest
+
+from tests.servers.kafka import LocalKafka
+from tests.service.checker import check
+
+OFTEN = ("--snapshot-messages", 200, "--keep-snapshots", 3, "--batch-size", 60)
+
+
+@pytest.mark.timeout(3600)
+def test_kills_at_random_moments(s3_rig, rng, long_run):
+    rig, kills = s3_rig, 200 if long_run else 8
+    options = ("--snapshot-messages", 3000, "--batch-size", 300, "--failover-seconds", 1)
+    with rig.trickle(40):
+        for _ in range(kills):
+            replica = rig.start(*options)
+            # Most die at work, and the rest somewhere between start-up and the end of recovery.
+            if rng.random() < 0.75:
+                replica.wait_for_log("Leading model")
+                time.sleep(rng.uniform(0, 1))
+            else:
+                time.sleep(rng.uniform(0.3, 1.8))
+            assert replica.running, replica.log
+            replica.kill()
+    rig.drain()
+    check(rig)
+    print(f"\n{kills} kills over {len(rig.sent):,} messages")
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        pytest.param(["after:fence:1", "before:commit:1", "before:upload:1", "after:upload:1"], id="first start"),
+        pytest.param(["after:learn:2", "after:produce:40", "before:offsets:3", "after:offsets:3"], id="transaction"),
+        pytest.param(["before:commit:4", "after:commit:4"], id="commit"),
+        pytest.param(["before:upload:2", "after:upload:2", "after:prune:3", "after:trim:3"], id="snapshot"),
+        pytest.param(
+            ["after:commit:5", "after:load:1", "after:replay:2", "after:fence:1", "after:commit:1"], id="recovery"
+        ),
+    ],
+)
+def test_a_kill_at_each_step(s3_rig, points):
+    rig = s3_rig
+    with rig.trickle(10):
+        for point in points:
+            rig.start(*OFTEN, "--failover-seconds", 1, sabotage=f"kill:{point}").wait_for_exit(-signal.SIGKILL)
+    rig.drain()
+    check(rig)
+
+
+@pytest.mark.parametrize(
+    ("breakage", "exit_code", "complaint"),
+    [
+        ("split_transaction", -signal.SIGKILL, "inputs were doubled"),
+        ("hasty_journal", 0, "inputs were lost"),
+        ("forgetful_journal", 0, "records differ"),
+    ],
+)
+def test_the_checker_catches_a_broken_protocol(rig, breakage, exit_code, complaint):
+    rig.send_articles(200)
+    rig.start("--until-idle", 0.2, sabotage=breakage).wait_for_exit(exit_code)
+    rig.drain()
+    with pytest.raises(AssertionError, match=complaint):
+        check(rig)
+
+
+def test_the_checker_catches_an_article_learned_twice(rig):
+    rig.send_articles(20)
+    rig.drain()
+    check(rig)
+    state = rig.saved_state()
+    state.operator.process([rig.sent[0, 0].text])
+    (rig.folder / "state" / str(state.name)).write_bytes(state.to_bytes())
+    with pytest.raises(AssertionError, match="learned each article once"):
+        check(rig)
+
+
+@pytest.mark.parametrize("point", ["before:commit:6", "after:learn:4", "before:upload:2", "before:fence:1"])
+def test_a_frozen_leader_wakes_after_its_replacement_has_started(rig, point):
+    with rig.trickle(10):
+        zombie = rig.start(*OFTEN, sabotage=f"freeze:{point}")
+        zombie.wait_until(lambda: zombie.frozen, "the freeze")
+        rig.start(*OFTEN).wait_for_phase("working")
+        rig.wait_for_more()
+        zombie.thaw()
+        zombie.wait_for_log("Starting over")
+        rig.wait_for_more(500)
+    rig.finish()
+    check(rig)
+
+
+def test_of_two_copies_started_at_once_one_leads(rig):
+    with rig.trickle():
+        copies = [rig.start(*OFTEN), rig.start(*OFTEN)]
+        for copy in copies:
+            copy.wait_until(lambda copy=copy: copy.get("/readyz")[0] == 200, "readiness")
+        rig.wait_for_more(500)
+    assert sorted(copy.get("/readyz")[1] for copy in copies) == ["standby\n", "working\n"]
+    rig.finish()
+    check(rig)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_a_standby_takes_over_without_the_store(s3_rig, s3, ending):
+    rig = s3_rig
+    with rig.trickle():
+        leader = rig.start().wait_for_phase("working")
+        standby = rig.start().wait_for_phase("standby")
+        rig.wait_for_more()
+        s3.freeze()
+        try:
+            leader.popen.send_signal(ending)
+            standby.wait_until(lambda: standby.metric("articles_total"), "its first output")
+        finally:
+            s3.thaw()
+        leader.wait_for_exit(0 if ending == signal.SIGTERM else -ending)
+    rig.finish()
+    check(rig)
+
+
+def test_the_broker_is_killed_and_restarted(make_rig, tmp_path, rng, long_run):
+    broker = LocalKafka(tmp_path / "kafka").start()
+    try:
+        rig = make_rig(broker.address)
+        replica = rig.start(*OFTEN, "--failover-seconds", 10)
+        with rig.trickle(10):
+            for _ in range(5 if long_run else 1):
+                rig.wait_for_more(rng.randrange(100, 1000))
+                broker.kill()
+                replica.wait_until(lambda: replica.get("/readyz")[0] == 503, "unreadiness")
+                assert replica.get("/healthz")[0] == 200
+                broker.start()
+            rig.wait_for_more(1000)
+        rig.finish()
+        check(rig)
+    finally:
+        broker.kill()
