@@ -12,5 +12,9 @@ class UnavailableError(UserError):
     """Something outside is missing or silent: fatal at start-up, and waited out once the service has run."""
 
 
+class DeniedError(UserError):
+    """Access that was never given is a mistake in the set-up, but access that was taken away may come back."""
+
+
 class RecoveryNeededError(Exception):
     """The model in memory may no longer match the journal, so it must be dropped and rebuilt."""

@@ -1,5 +1,6 @@
 """`topicwire label`: the operator over files."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -31,7 +32,7 @@ def label_files(
     labeller = _Labeller(state, fields, record, frozen=frozen)
     with _progress_bar(size) as advance:
         for chunk in read_chunks(files):
-            _write(labeller.label(chunk))
+            _write(labeller.label(chunk), learning=store is not None and not frozen)
             advance(chunk.bytes_read)
     if store and not frozen and labeller.labelled:
         state.generation += 1
@@ -98,14 +99,18 @@ class _Labeller:
         log.warning("%s:%d: %s", file, line, problem.detail)
 
 
-def _write(records: list[bytes]) -> None:
+def _write(records: list[bytes], *, learning: bool) -> None:
     try:
         sys.stdout.buffer.write(b"\n".join([*records, b""]))
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
     except OSError as error:
-        raise UserError(f"cannot write the records: {error}", "Nothing was saved; make room and repeat.") from error
+        # Python would try the same write again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError) and not learning:
+            sys.exit(1)
+        raise UserError(
+            f"cannot write the records: {error.strerror}", "The model was not saved, so the command can be repeated."
+        ) from error
 
 
 @contextmanager

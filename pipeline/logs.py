@@ -8,6 +8,21 @@ from datetime import UTC, datetime
 log = logging.getLogger("topicwire")
 
 
+def occasional_log(name: str, seconds: float = 10) -> logging.Logger:
+    """For a complaint that may repeat many times a second. A metric has the count."""
+    quiet_until = 0.0
+
+    def is_due(record: logging.LogRecord) -> bool:
+        nonlocal quiet_until
+        due = record.created >= quiet_until
+        quiet_until = record.created + seconds if due else quiet_until
+        return due
+
+    child = log.getChild(name)
+    child.addFilter(is_due)
+    return child
+
+
 def printable(text: str) -> str:
     """Escape whatever could move a terminal's cursor or start a new line."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -38,7 +38,9 @@ STAGE_SECONDS = Histogram(
 STALLED_SECONDS = _gauge("stalled_seconds", "How long the loop has been held in a stage, once past 5 s.", "stage")
 PHASE = _gauge("phase", "1 for what this replica is doing now, 0 for the rest.", "phase")
 BROKERS_UP = _gauge("brokers_up", "1 if Kafka answered the last request for the input's end offsets.")
-TRANSACTION_RETRIES = _counter("transaction_retries", "Transactions resumed or sent again, by Kafka's error.", "error")
+TRANSACTION_RETRIES = _counter(
+    "transaction_retries", "Transactions that failed or had to be resumed, by Kafka's error.", "error"
+)
 RECOVERIES = _counter("recoveries", "Times that the replica dropped its model and rebuilt it.")
 LOST_OFFSETS = _counter("lost_offsets", "Input offsets that expired before they were read.")
 INPUT_RESETS = _counter("input_resets", "Times that the input lost its history.", "cause", ("recreated", "truncated"))

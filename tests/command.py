@@ -1,6 +1,9 @@
 """The installed `topicwire` command, as a user runs it."""
 
+import contextlib
 import json
+import os
+import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -24,3 +27,20 @@ def error_line(*arguments, **options):
     errors += [line for line in lines if isinstance(line, str) and line.startswith("error: ")]
     assert (result.returncode, len(errors)) == (1, 1), result.stderr
     return errors[0]
+
+
+def on_terminal(*arguments, stdout=None):
+    """Return all that the command drew on a pseudo-terminal."""
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "120", "LINES": "40"}
+    command = [TOPICWIRE, *map(str, arguments)]
+    drawn = b""
+    with subprocess.Popen(command, stdout=stdout or terminal, stderr=terminal, env=environment) as process:
+        os.close(terminal)
+        # Linux reports the other end's closing as an error.
+        with contextlib.suppress(OSError):
+            while data := os.read(screen, 65536):
+                drawn += data
+    os.close(screen)
+    assert process.returncode == 0, drawn.decode()
+    return drawn.decode()

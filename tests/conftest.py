@@ -10,6 +10,7 @@ from tests.servers.s3 import LocalS3, s3_environment
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the fault tests at full length")
+    parser.addoption("--corpus", help="a JSON Lines file of articles to put through Kafka and S3, with --long")
     parser.addoption("--fault-seed", type=int, default=0, help="seed of the random faults")
 
 
@@ -21,6 +22,11 @@ def long_run(request):
 @pytest.fixture
 def rng(request):
     return random.Random(request.config.getoption("--fault-seed"))
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
 
 
 def pytest_configure():

@@ -1,7 +1,9 @@
 """One pipeline's view of a Kafka cluster: client settings, and questions about topics, offsets and groups."""
 
+import logging
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
@@ -16,21 +18,25 @@ from confluent_kafka import (
 )
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec, ResourceType
 
-from topicwire.pipeline.errors import UnavailableError, UserError
+from topicwire.pipeline.errors import DeniedError, UnavailableError
 from topicwire.pipeline.journal import Offsets, Owner
-from topicwire.pipeline.logs import log
+from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.settings import KafkaSettings
 
 REQUEST_SECONDS = 6
 DEFAULT_MAX_MESSAGE_BYTES = 1_000_000
+_QUICK_CONNECT_SECONDS = 2
 _SHAPE_FRESH_SECONDS = 1
-_COMPLAINT_INTERVAL_SECONDS = 30
 _DENIALS = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
     KafkaError.CLUSTER_AUTHORIZATION_FAILED,
 }
+
+_outage_log = occasional_log("brokers", 30)
+# librdkafka's own lines would break the JSON log, and error_cb gets all that matters.
+_discarded = logging.Logger("librdkafka", logging.CRITICAL + 1)
 
 
 class Shape(NamedTuple):
@@ -50,7 +56,7 @@ class Cluster:
         self.settings = settings
         self._cluster_id = ""
         self._last_client_error = ""
-        self._next_complaint = float("inf")
+        self._all_down_at = 0.0
         self._shapes: dict[str, tuple[float, Shape | None]] = {}
         self._admin = AdminClient(self._config({"allow.auto.create.topics": False}))
 
@@ -58,7 +64,7 @@ class Cluster:
         return {
             "bootstrap.servers": self.settings.brokers,
             "client.id": "topicwire",
-            # librdkafka's own lines would break the JSON log, and error_cb gets all that matters.
+            "logger": _discarded,
             "log_level": 0,
             "error_cb": self._on_client_error,
             "socket.nagle.disable": True,
@@ -90,27 +96,32 @@ class Cluster:
     def _on_client_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
             self._last_client_error = error.str()
-        elif time.monotonic() > self._next_complaint:
-            self._next_complaint = time.monotonic() + _COMPLAINT_INTERVAL_SECONDS
-            log.warning("No Kafka broker answers: %s", self._last_client_error or error.str())
+            return
+        self._all_down_at = time.monotonic()
+        if self._cluster_id:
+            _outage_log.warning("No Kafka broker answers: %s", self._last_client_error or "the connection was lost")
 
     def connect(self) -> None:
-        try:
-            self._cluster_id = self._admin.list_topics(self.settings.input_topic, REQUEST_SECONDS).cluster_id or ""
-        except KafkaException as exception:
+        """Brokers that refuse the connection are given up on sooner than ones that stay silent."""
+        self._admin.poll(0)
+        started = time.monotonic()
+        for seconds in (_QUICK_CONNECT_SECONDS, REQUEST_SECONDS):
+            with suppress(KafkaException):
+                self._cluster_id = self._admin.list_topics(self.settings.input_topic, seconds).cluster_id or ""
+                return
             self._admin.poll(0)
-            raise UnavailableError(
-                f"no Kafka broker answers at {self.settings.brokers}: "
-                f"{self._last_client_error or error_of(exception).str()}",
-                "Check --brokers, and that the broker is up and advertises an address that this machine can reach.",
-            ) from exception
-        self._next_complaint = min(self._next_complaint, time.monotonic())
+            if self._all_down_at > started:
+                break
+        raise UnavailableError(
+            f"no Kafka broker answers at {self.settings.brokers}: {self._last_client_error or 'timed out'}",
+            "Check --brokers, and that the broker is up and advertises an address that this machine can reach.",
+        )
 
-    def denial(self, error: KafkaError) -> UserError | None:
+    def denial(self, error: KafkaError) -> DeniedError | None:
         if error.code() not in _DENIALS:
             return None
         names = self.settings
-        return UserError(
+        return DeniedError(
             f"Kafka denied access: {error.str()}",
             f"Grant Read on the topics {names.input_topic} and {names.journal_topic}; Write on "
             f"{names.output_topic}, {names.dead_letter_topic} and {names.journal_topic}; Read on groups and "
@@ -141,6 +152,11 @@ class Cluster:
             if topic not in self._shapes:
                 raise
             return shape
+
+    def confirms(self, topic: str, topic_id: str, *, fresh: bool) -> bool:
+        """Whether this is still the same topic. A consumer goes on at its old offsets in one that was recreated."""
+        shape = self.describe(topic) if fresh else self.recent_shape(topic)
+        return shape is not None and shape.id == topic_id
 
     def input_shape(self) -> Shape:
         return self._existing(

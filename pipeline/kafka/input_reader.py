@@ -48,7 +48,8 @@ class InputReader:
         """Messages grouped by partition. A call that had to find its place again returns none."""
         if self._shape is not None:
             arrivals = poll_arrivals(self._consumer, limit)
-            if not arrivals.misplaced and self._cluster.recent_shape(self._topic) == self._shape:
+            same = self._cluster.confirms(self._topic, self._shape.id, fresh=bool(arrivals.by_partition))
+            if same and not arrivals.misplaced and self._cluster.recent_shape(self._topic) == self._shape:
                 self._at_end |= arrivals.at_end
                 if arrivals.next_offsets:
                     self.progress = self.progress.moved_to(arrivals.next_offsets)

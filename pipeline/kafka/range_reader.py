@@ -45,7 +45,7 @@ class RangeReader:
             self._topic_id = topic_id
             self._consumer.incremental_unassign(self._consumer.assignment())
             self._lanes.clear()
-        if not self._is_same_topic() and not self._is_same_topic(fresh=True):
+        if not self._cluster.confirms(self._topic, topic_id, fresh=True):
             return []
         for partition, start, _ in ranges:
             lane = self._lanes.get(partition)
@@ -54,10 +54,6 @@ class RangeReader:
                 self._lanes[partition] = _Lane(start, start)
                 self._set_fetching(partition, True)
         return [message for partition, start, end in ranges for message in self._read_range(partition, start, end)]
-
-    def _is_same_topic(self, *, fresh: bool = False) -> bool:
-        shape = (self._cluster.describe if fresh else self._cluster.recent_shape)(self._topic)
-        return shape is not None and shape.id == self._topic_id
 
     def _read_range(self, partition: int, start: int, end: int) -> list[Message]:
         lane = self._lanes[partition]
@@ -89,7 +85,7 @@ class RangeReader:
 
     def _step_over_deleted(self, partition: int, end: int) -> bool:
         """Return whether more of the range can still arrive."""
-        if not self._is_same_topic(fresh=True):
+        if not self._cluster.confirms(self._topic, self._topic_id, fresh=True):
             return False
         lane = self._lanes[partition]
         first = self._cluster.first_offsets(self._topic, [partition])[partition]

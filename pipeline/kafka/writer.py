@@ -1,8 +1,9 @@
 """The transactional producer. One transaction holds a batch's records, its journal entry and its offsets."""
 
+import functools
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
@@ -11,13 +12,16 @@ from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError, Use
 from topicwire.pipeline.journal import Entry, encode_entry
 from topicwire.pipeline.kafka.cluster import DEFAULT_MAX_MESSAGE_BYTES, Cluster, error_of
 from topicwire.pipeline.kafka.polling import Headers, offset_of
-from topicwire.pipeline.logs import log
+from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.metrics import TRANSACTION_RETRIES
 
 ANY_PARTITION = -1
 
 _INIT_SECONDS = 20
+# librdkafka can lose a request to a coordinator that restarts, and then only a new producer gets any further.
+_ANSWER_SECONDS = 15
 _RETRY_SECONDS = 1
+_ENTRY = -1
 _REFUSED_FOR_GOOD = {
     KafkaError.MSG_SIZE_TOO_LARGE,
     KafkaError.RECORD_LIST_TOO_LARGE,
@@ -27,6 +31,8 @@ _REFUSED_FOR_GOOD = {
     KafkaError._INVALID_DIFFERENT_RECORD,
 }
 _OUT_OF_GROUP = {KafkaError.ILLEGAL_GENERATION, KafkaError.UNKNOWN_MEMBER_ID, KafkaError.FENCED_INSTANCE_ID}
+
+_retry_log = occasional_log("transactions")
 
 
 class Outgoing(msgspec.Struct, gc=False):
@@ -50,7 +56,7 @@ class Writer:
     def __init__(self, cluster: Cluster, transactional_id: str, topics: Sequence[str], timeout_seconds: int) -> None:
         self._cluster = cluster
         self._entry_offset = -1
-        self._has_delivered = False
+        self._failures: dict[int, KafkaError] = {}
         # The broker's limit applies to a whole batch of records, and librdkafka does not split one that is refused.
         batch_bytes = min([DEFAULT_MAX_MESSAGE_BYTES, *map(cluster.max_message_bytes, topics)])
         self._producer = cluster.producer(
@@ -91,93 +97,90 @@ class Writer:
         Every attempt sends the same results, since the model has already learned the batch.
         """
         records = list(records)
-        flush_every = len(records) or 1
-        while error := self._attempt(records, flush_every, entry, offsets):
-            TRANSACTION_RETRIES.labels(error.name()).inc()
-            denial = self._cluster.denial(error)
-            # Access that was never given is a mistake in the set-up. Access that was taken away may come back.
-            if denial and not self._has_delivered:
-                raise denial
-            if error.code() not in _REFUSED_FOR_GOOD:
-                log.warning("A transaction was aborted, and will be sent again: %s", denial or error.str())
-                time.sleep(_RETRY_SECONDS)
-            elif stand_in and self._replace_refused(records, range(len(records)), stand_in):
-                continue
-            elif flush_every > 1:
-                # No record is at fault, so they may only be too large together.
-                flush_every //= 2
-            else:
+        # The broker refuses a whole batch for one record, so each record of such a batch is next sent alone.
+        suspects: set[int] = set()
+        while error := self._attempt(records, suspects, entry, offsets):
+            refused = {index: why for index, why in self._failures.items() if why.code() in _REFUSED_FOR_GOOD}
+            if _ENTRY in refused:
                 raise UserError(
-                    f"the broker refuses a record: {error.str()}",
-                    "Check max.message.bytes, cleanup.policy and the timestamp limits of the topics written to.",
+                    f"the journal topic refuses an entry: {refused[_ENTRY].str()}",
+                    "Check its max.message.bytes and timestamp limits, and this machine's clock.",
                 )
-        self._has_delivered = self._has_delivered or bool(records)
+            for index in refused.keys() & suspects:
+                records[index] = stand_in(index, refused[index].str()) if stand_in else records[index]
+            suspects.update(refused)
+            if not refused:
+                _retry_log.warning("A transaction was aborted, and will be sent again: %s", error.str())
+                time.sleep(_RETRY_SECONDS)
         return self._entry_offset
 
     def _attempt(
-        self, records: Sequence[Outgoing], flush_every: int, entry: Entry | None, offsets: GroupOffsets | None
+        self, records: Sequence[Outgoing], suspects: set[int], entry: Entry | None, offsets: GroupOffsets | None
     ) -> KafkaError | None:
         """The commit order. Returns the error if the transaction was aborted."""
+        self._failures = {}
         try:
             self._producer.begin_transaction()
             if entry is not None:
-                topic = self._cluster.settings.journal_topic
-                self._producer.produce(topic, encode_entry(entry), partition=0, on_delivery=self._on_entry_written)
-            for start in range(0, len(records), flush_every):
-                if start:
-                    self._producer.flush()
-                self._produce(records[start : start + flush_every])
+                self._produce_entry(entry)
+            self._produce(records, suspects)
+            self._await_delivery()
             if offsets and offsets.positions:
                 _until_answered(self._producer.send_offsets_to_transaction, *offsets)
             _until_answered(self._producer.commit_transaction)
         except KafkaException as exception:
-            return self._abort(error_of(exception))
+            return self._abort(self._root_cause(error_of(exception)))
         return None
 
-    def _produce(self, records: Sequence[Outgoing], on_delivery: Any = None) -> None:
-        produce = self._producer.produce
-        try:
-            for record in records:
-                produce(record.topic, record.value, record.key, record.partition, on_delivery, headers=record.headers)
-        except KafkaException as exception:
-            # An earlier record has already doomed the transaction, and the next step will say why.
-            if error_of(exception).code() != KafkaError._STATE:
-                raise
+    def _produce_entry(self, entry: Entry) -> None:
+        report = functools.partial(self._on_delivery, _ENTRY)
+        self._producer.produce(self._cluster.settings.journal_topic, encode_entry(entry), None, 0, report)
 
-    def _on_entry_written(self, error: KafkaError | None, message: Message) -> None:
-        if error is None:
+    def _produce(self, records: Sequence[Outgoing], suspects: set[int]) -> None:
+        produce, on_delivery = self._producer.produce, self._on_delivery
+        for index, record in enumerate(records):
+            if suspects and (index in suspects or index - 1 in suspects):
+                self._await_delivery()
+            report = functools.partial(on_delivery, index)
+            produce(record.topic, record.value, record.key, record.partition, report, headers=record.headers)
+
+    def _on_delivery(self, index: int, error: KafkaError | None, message: Message) -> None:
+        if error is not None:
+            self._failures[index] = error
+        elif index == _ENTRY:
             self._entry_offset = offset_of(message)
 
+    def _await_delivery(self) -> None:
+        """A plain flush would wait out the whole transaction for records that are stuck behind a failed one."""
+        undelivered, progress_at = 0, time.monotonic()
+        while (remaining := self._producer.flush(0.05)) and not self._failures:
+            if remaining != undelivered:
+                undelivered, progress_at = remaining, time.monotonic()
+            elif time.monotonic() - progress_at > _ANSWER_SECONDS:
+                raise RecoveryNeededError(f"Kafka has accepted no record for {_ANSWER_SECONDS} s")
+        for error in self._failures.values():
+            raise KafkaException(error)
+
+    def _root_cause(self, symptom: KafkaError) -> KafkaError:
+        """A failure purges the other records and fails later calls. A doomed producer gives the cause if asked."""
+        try:
+            self._producer.begin_transaction()
+        except KafkaException as exception:
+            if error_of(exception).txn_requires_abort():
+                return error_of(exception)
+        return symptom
+
     def _abort(self, error: KafkaError) -> KafkaError:
+        TRANSACTION_RETRIES.labels(error.name()).inc()
+        if denial := self._cluster.denial(error):
+            raise denial
         try:
             _until_answered(self._producer.abort_transaction)
         except KafkaException as exception:
-            fenced = RecoveryNeededError(f"the producer was fenced or has failed: {error.str()}")
-            raise self._cluster.denial(error) or fenced from exception
+            raise RecoveryNeededError(f"the producer was fenced or has failed: {error_of(exception).str()}") from None
         if error.code() in _OUT_OF_GROUP:
             raise RecoveryNeededError(f"this worker's partitions went to another: {error.str()}")
         return error
-
-    def _replace_refused(self, records: list[Outgoing], suspects: range, stand_in: StandIn) -> bool:
-        """The broker refuses whole batches, so halve the suspects until the records at fault stand alone."""
-        refusal = self._try_out(records[suspects.start : suspects.stop])
-        if refusal is None:
-            return False
-        if len(suspects) == 1:
-            records[suspects.start] = stand_in(suspects.start, refusal.str())
-            return True
-        middle = len(suspects) // 2
-        first_half = self._replace_refused(records, suspects[:middle], stand_in)
-        return self._replace_refused(records, suspects[middle:], stand_in) or first_half
-
-    def _try_out(self, records: Sequence[Outgoing]) -> KafkaError | None:
-        """Send records in a transaction that is then aborted, and return the broker's refusal if there is one."""
-        errors: list[KafkaError | None] = []
-        self._producer.begin_transaction()
-        self._produce(records, lambda error, _: errors.append(error))
-        self._producer.flush()
-        _until_answered(self._producer.abort_transaction)
-        return next((error for error in errors if error and error.code() in _REFUSED_FOR_GOOD), None)
 
 
 def leaders_writer(cluster: Cluster) -> Writer:
@@ -187,16 +190,15 @@ def leaders_writer(cluster: Cluster) -> Writer:
 
 
 def _until_answered(call: Callable[..., None], *arguments: object) -> None:
-    """A call that timed out may yet succeed at the broker, so it is resumed, never abandoned."""
-    while True:
+    """A call that timed out may yet succeed at the broker, so it is resumed and never followed by an abort."""
+    deadline = time.monotonic() + _ANSWER_SECONDS
+    while (remaining := deadline - time.monotonic()) > 0:
         try:
-            # Without a timeout, as librdkafka advises: it then waits out the transaction's own.
-            call(*arguments)
+            call(*arguments, remaining)
             return
         except KafkaException as exception:
-            error = error_of(exception)
-            if not error.retriable():
+            if not error_of(exception).retriable():
                 raise
-            TRANSACTION_RETRIES.labels(error.name()).inc()
-            log.warning("Kafka has not answered within a transaction. Still trying: %s", error.str())
-            time.sleep(_RETRY_SECONDS)
+            TRANSACTION_RETRIES.labels(error_of(exception).name()).inc()
+            time.sleep(0.1)
+    raise RecoveryNeededError(f"Kafka has not answered for {_ANSWER_SECONDS} s, so a transaction's outcome is unknown")

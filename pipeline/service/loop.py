@@ -8,7 +8,7 @@ from confluent_kafka import KafkaException, Message
 
 from topicwire.pipeline import metrics
 from topicwire.pipeline.articles import ArticleReader
-from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError
+from topicwire.pipeline.errors import DeniedError, RecoveryNeededError, UnavailableError
 from topicwire.pipeline.journal import Progress
 from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
@@ -22,7 +22,7 @@ from topicwire.pipeline.service.worker import Worker
 from topicwire.pipeline.settings import Role
 from topicwire.pipeline.state import State, prepare_kernels
 
-_RETRY_SECONDS = 2
+_MAX_DELAY_SECONDS = 10
 
 
 class Duty(Protocol):
@@ -52,19 +52,31 @@ _DUTIES: dict[Role, type[Duty]] = {Role.BOTH: Leader, Role.LEARN: Learner, Role.
 
 def serve(context: Context) -> None:
     """Work in terms. Whatever ends one, the next starts from the snapshots and the journal alone."""
+    status, delay = context.status, 0.0
     with suppress(StopRequestedError):
         while True:
+            started, delivered = time.monotonic(), status.outcomes_delivered
             try:
-                with ExitStack() as resources:
-                    _prepare(context)
-                    duty = _DUTIES[context.service.role](context, resources)
-                    _work(context, duty)
-                    context.status.phase = Phase.STOPPING
-                    duty.finish()
-                    log.info("Stopped cleanly. The model has learned %d articles.", duty.state.operator.articles)
-                    return
-            except (RecoveryNeededError, UnavailableError, KafkaException) as failure:
+                _serve_term(context)
+                return
+            except KafkaException as exception:
+                error = error_of(exception)
+                _begin_recovery(context, context.cluster.denial(error) or RecoveryNeededError(error.str()))
+            except (RecoveryNeededError, UnavailableError, DeniedError) as failure:
                 _begin_recovery(context, failure)
+            was_useful = status.outcomes_delivered > delivered or time.monotonic() - started > _MAX_DELAY_SECONDS
+            delay = 0 if was_useful else min(_MAX_DELAY_SECONDS, 2 * delay or 0.25)
+            context.pause(delay)
+
+
+def _serve_term(context: Context) -> None:
+    with ExitStack() as resources:
+        _prepare(context)
+        duty = _DUTIES[context.service.role](context, resources)
+        _work(context, duty)
+        context.status.phase = Phase.STOPPING
+        duty.finish()
+        log.info("Stopped cleanly. The model has learned %d articles.", duty.state.operator.articles)
 
 
 def _prepare(context: Context) -> None:
@@ -98,15 +110,13 @@ def _work(context: Context, duty: Duty) -> None:
 
 
 def _begin_recovery(context: Context, failure: Exception) -> None:
-    cause = str(failure)
-    fatal_at_start: Exception | None = failure if isinstance(failure, UnavailableError) else None
-    if isinstance(failure, KafkaException):
-        fatal_at_start = context.cluster.denial(error_of(failure))
-        cause = str(fatal_at_start or error_of(failure).str())
-    if context.status.phase is not Phase.STARTING:
-        context.status.phase = Phase.RECOVERING
+    """What has never worked is a mistake to report. What has worked is waited for."""
+    status = context.status
+    if isinstance(failure, DeniedError) and not status.outcomes_delivered:
+        raise failure
+    if status.phase is not Phase.STARTING:
+        status.phase = Phase.RECOVERING
         metrics.RECOVERIES.inc()
-    elif fatal_at_start:
-        raise fatal_at_start
-    log.warning("Starting over from the snapshots and the journal: %s", cause)
-    context.pause(0 if isinstance(failure, RecoveryNeededError) else _RETRY_SECONDS)
+    elif isinstance(failure, UnavailableError):
+        raise failure
+    log.warning("Starting over from the snapshots and the journal: %s", failure)

@@ -8,12 +8,14 @@ from topicwire.pipeline.articles import Article, Reason, Unreadable
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Entry
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
-from topicwire.pipeline.logs import log
+from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.records import KafkaSource, RecordEncoder
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.outcomes import Outcome
 
 _ENCODING_HEADERS = {"contenttype", "contentencoding", "contentlength", "typeid", "contenttypeid", "valueschemaid"}
+_RECORD_OVERHEAD_BYTES = 200
+_dead_letter_log = occasional_log("dead_letters")
 
 
 class Output:
@@ -21,7 +23,10 @@ class Output:
         self._context, self._writer = context, writer
         self._names = context.cluster.settings
         self._encoder = RecordEncoder(context.record, context.service.output_format)
-        self._needs_keys = "compact" in context.cluster.topic_config(self._names.output_topic).get("cleanup.policy", "")
+        # A refusal that can be foreseen saves an aborted transaction.
+        config = context.cluster.topic_config(self._names.output_topic)
+        self._needs_keys = "compact" in config.get("cleanup.policy", "")
+        self._max_bytes = float(config.get("max.message.bytes", "inf")) - _RECORD_OVERHEAD_BYTES
 
     def commit(self, outcomes: list[Outcome], lineage: str, entry: Entry | None, offsets: GroupOffsets) -> int:
         """Returns the journal entry's offset."""
@@ -33,6 +38,7 @@ class Output:
         with status.stage("commit", timed=bool(outcomes)):
             stand_in = functools.partial(self._stand_in, outcomes, set())
             journal_offset = self._writer.commit(records, entry, offsets, stand_in)
+        status.outcomes_delivered += len(outcomes)
         self._count(outcomes)
         return journal_offset
 
@@ -51,6 +57,8 @@ class Output:
             )
             identifier = reading.id or _fallback_id(key, source)
             value = self._encoder.encode(identifier, reading, outcome.assignment, lineage, source)
+        if type(value) is bytes and len(value) > self._max_bytes:
+            value = Unreadable(Reason.UNDELIVERABLE, f"its record of {len(value):,} bytes is too large for the output")
         if isinstance(value, Unreadable):
             return self._dead_letter(outcome, value)
         headers = outcome.headers and [header for header in outcome.headers if _travels_on(header[0])]
@@ -91,7 +99,7 @@ class Output:
             metrics.DEAD_LETTERS.labels(reason).inc(count)
         if dead:
             outcome, problem = dead[0]
-            log.warning(
+            _dead_letter_log.warning(
                 "%d of %d messages went to %s. The first, partition %d offset %d: %s",
                 *(len(dead), len(outcomes), self._names.dead_letter_topic),
                 *(outcome.partition, outcome.offset, problem.detail),

@@ -28,6 +28,7 @@ class Status:
     def __init__(self) -> None:
         self.phase = Phase.STARTING
         self.committed: Offsets = {}
+        self.outcomes_delivered = 0
         self.brokers_up = True
         self.snapshot: Stored | None = None
         self.unsaved_since: float | None = None

@@ -135,8 +135,7 @@ class Worker:
             self.state = self._newest
             log.info("Now labelling with snapshot %s: %d articles.", self.state.name, self.state.operator.articles)
         messages = self._share.take(self._context.service.batch_size)
-        shape = cluster.recent_shape(cluster.settings.input_topic)
-        if shape is None or shape.id != self._input_id:
+        if not cluster.confirms(cluster.settings.input_topic, self._input_id, fresh=bool(messages)):
             raise RecoveryNeededError("the input topic was deleted")
         return messages
 

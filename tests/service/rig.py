@@ -208,7 +208,7 @@ class Rig:
         self.producer.flush()
 
     def trickle(self, count=20, seconds=0.02):
-        """A context in which articles keep coming."""
+        """A context in which articles keep coming, with now and then an unreadable one."""
         return closing(Periodic(lambda: self.send_articles(count, unreadable_every=17), seconds))
 
     def wait_for_more(self, count=50):

@@ -132,7 +132,7 @@ def test_the_broker_is_killed_and_restarted(make_rig, tmp_path, rng, long_run):
                 rig.wait_for_more(rng.randrange(100, 1000))
                 broker.kill()
                 replica.wait_until(lambda: replica.get("/readyz")[0] == 503, "unreadiness")
-                assert replica.get("/healthz")[0] == 200
+                assert (replica.get("/healthz")[0], replica.metric("brokers_up")) == (200, 0)
                 broker.start()
             rig.wait_for_more(1000)
         rig.finish()

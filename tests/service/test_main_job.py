@@ -123,15 +123,19 @@ def test_records_that_the_broker_refuses_become_dead_letters(make_rig):
     for name, size in sizes.items():
         rig.send(rig.next_article(id=name, padding=noise(size)))
         rig.send_articles(200)
+    # The size of a header is left for the broker to judge.
+    rig.send(rig.next_article(id="too many headers"), headers=[("padding", noise(20_000))])
+    rig.send_articles(200)
     rig.drain("--embed-article")
     check_outcomes(rig)
     letters = {rig.sent[source_of(message)].id: message for message in rig.received[rig.dead_letters]}
-    assert letters.keys() == sizes.keys()
+    assert letters.keys() == {*sizes, "too many headers"}
     whole, minimal = (letters[name] for name in sizes)
     assert whole.value() == rig.sent[source_of(whole)].value
     assert (minimal.value(), dict(minimal.headers())["topicwire.reason"]) == (b"", b"undeliverable")
 
-    # Both were learned, so a redrive only labels them.
+    # They were learned, so a redrive only labels them.
+    rig.configure(rig.output, {"max.message.bytes": "100000"})
     rig.command("redrive")
     rig.drain()
     assert {record["id"] for record in rig.records()} == {sent.id for sent in rig.sent.values()}

@@ -70,7 +70,7 @@ def test_a_frozen_worker_wakes_after_its_partitions_have_moved(rig, point):
         rig.start(*LABEL).wait_for_phase("working")
         time.sleep(3)
         zombie.thaw()
-        zombie.wait_for_log("Starting over")
+        zombie.wait_until(lambda: zombie.log.count("Labelling input partitions") > 1, "its return to the group")
         rig.wait_for_more(500)
     finish(rig, learner)
 

@@ -65,7 +65,7 @@ def test_output_that_is_blocked_later_is_waited_out_and_shows_in_the_metrics(rig
         replica = rig.start()
         rig.wait_for_more()
         with rig.denied(ResourceType.TOPIC, rig.output):
-            replica.wait_until(lambda: replica.metric("stalled_seconds", stage="commit"), "the stall to show")
+            replica.wait_until(lambda: replica.metric("recoveries_total") > 2, "several attempts")
             lag = replica.metric("lag_messages")
             replica.wait_until(lambda: replica.metric("lag_messages") > lag, "the lag to keep growing")
             assert replica.metric("transaction_retries_total", error="TOPIC_AUTHORIZATION_FAILED")

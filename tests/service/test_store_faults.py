@@ -1,5 +1,6 @@
 """A store that is down, slow, full, damaged, empty or someone else's."""
 
+import itertools
 import resource
 import shutil
 
@@ -101,11 +102,12 @@ def test_a_deleted_journal_is_refused_until_adopted_and_repeats_nothing(rig):
 
 
 def test_labelling_goes_on_while_the_disk_is_full(rig):
+    rig.send(rig.next_article(text=" ".join(map("".join, itertools.product("bcdfghjklmnpqrstvwxz", repeat=3)))))
     with rig.trickle():
         replica = rig.start(*OFTEN).wait_for_phase("working")
-        replica.wait_until(lambda: replica.metric("snapshot_bytes") > 15_000, "a snapshot far larger than the log")
+        replica.wait_until(lambda: replica.metric("snapshot_bytes") > 50_000, "a snapshot far larger than the log")
         unlimited = resource.prlimit(replica.popen.pid, resource.RLIMIT_FSIZE)
-        resource.prlimit(replica.popen.pid, resource.RLIMIT_FSIZE, (12_000, unlimited[1]))
+        resource.prlimit(replica.popen.pid, resource.RLIMIT_FSIZE, (40_000, unlimited[1]))
         replica.wait_until(lambda: replica.metric("store_failures_total"), "a failed snapshot")
         rig.wait_for_more(500)
         assert "on a disk with room" in replica.log

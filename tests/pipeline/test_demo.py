@@ -1,0 +1,28 @@
+import json
+import re
+
+from tests.command import error_line, on_terminal, topicwire
+
+
+def test_without_a_terminal_it_prints_a_plain_summary():
+    summary = topicwire("demo").stdout
+    assert summary.startswith("Labelled 3,000 articles, with 0 dead letters.")
+    assert "\x1b" not in summary
+    assert len(re.findall(r"^ *\d+ +[\d.]+%", summary, re.MULTILINE)) == 8
+    assert json.loads(summary.splitlines()[-1])["model"]["articles"] == 3000
+
+
+def test_on_a_terminal_it_shows_the_users_file_live(articles, write):
+    shown = on_terminal("demo", write("news.jsonl", [*articles, {"no": "text"}]), "--num-topics", 8)
+    assert len(set(re.findall(r"(\d+) articles labelled", shown))) > 2
+    assert "Labelled 300 articles, with 1 dead letters." in shown
+
+
+def test_a_file_larger_than_the_embedded_broker_keeps_loses_nothing(articles, write):
+    path = write("news.jsonl", [article | {"text": article["text"] * 20} for article in articles] * 6)
+    assert path.stat().st_size > 15_000_000
+    assert topicwire("demo", path).stdout.startswith("Labelled 1,800 articles")
+
+
+def test_an_empty_file_is_an_error(write):
+    assert "no article was labelled" in error_line("demo", write("empty.jsonl", []))
