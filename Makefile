@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test faults lint clean
+
+demo: .venv/installed
+	@$(BIN)/topicwire demo
+
+# The fault tests mostly wait, so more workers than cores pays.
+test: .venv/installed-dev
+	$(BIN)/python -c "from topicwire.operators.compilation import compile_kernels; compile_kernels()"
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+
+# The same faults at full length, with 200 kills and ten-minute outages. About an hour.
+faults: .venv/installed-dev
+	$(BIN)/pytest tests/service --long -rP $(ARGS)
+
+# mypy needs the two folders under the names that they install as.
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@mkdir -p build/typecheck/topicwire && ln -sf $(CURDIR)/operators $(CURDIR)/pipeline build/typecheck/topicwire/
+	MYPYPATH=build/typecheck $(BIN)/mypy -p topicwire.operators -p topicwire.pipeline -p benchmarks
+
+clean:
+	rm -rf .venv .services build dist *.egg-info
+
+$(BIN)/pip:
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('topicwire needs Python 3.11 or newer: make PYTHON=python3.11')"
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[test,lint]"
+	@touch $@ .venv/installed
