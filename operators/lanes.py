@@ -63,7 +63,7 @@ class _LanesType(types.Type):
 
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 register_model(_LanesType)(_LanesModel)
@@ -85,13 +85,19 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(order))(order))
 
 
+def _call(builder: Any, name: str, result_type: Any, arguments: Any) -> Any:
+    kind = ir.FunctionType(result_type, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, name)  # type: ignore[no-untyped-call]
+    return builder.call(function, arguments)
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Of the lanes that start at `matrix[row, column]`. Under NUMBA_BOUNDSCHECK, the whole access is checked."""
     matrix_type, (matrix, row, column) = signature.args[0], arguments[:3]
     array = context.make_array(matrix_type)(context, builder, matrix)
     for lane in (LANES - 1, 0):
         index = [row, builder.add(column, column.type(lane))]
-        pointer = cgutils.get_item_pointer(
+        pointer = cgutils.get_item_pointer(  # type: ignore[no-untyped-call]
             context, builder, matrix_type, array, index, boundscheck=context.enable_boundscheck
         )
     return builder.bitcast(pointer, _VECTOR.as_pointer())
@@ -124,10 +130,8 @@ def prefetch(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
         for_reading, keep_close, data_cache = _INT32(0), _INT32(3), _INT32(1)
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, for_reading, keep_close, data_cache])
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, for_reading, keep_close, data_cache])
         return context.get_dummy_value()
 
     return types.none(matrix, types.int64, types.int64), generate
@@ -146,8 +150,7 @@ def splat(_typing: Any, number: Any) -> Any:
 @_lanes_instruction
 def sqrt(_typing: Any, value: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), arguments)
+        return _call(builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, arguments)
 
     return _lanes(_lanes), generate
 

@@ -10,6 +10,7 @@ from topicwire.operators import srem
 from topicwire.operators.bags import Bags
 from topicwire.operators.lanes import LANES, aligned, whole_lanes
 from topicwire.operators.options import ModelOptions
+from topicwire.operators.srem_data import PROGRESS, Results, Statistics
 
 # No stream comes near this, and float32 arithmetic on anything less cannot overflow.
 _MAX_STORED = 1e25
@@ -20,12 +21,12 @@ class Model:
 
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
-        self.statistics = srem.Statistics(
+        self.statistics = Statistics(
             word_topic=aligned(np.zeros, options.max_words, whole_lanes(options.num_topics)),
             word_totals=np.zeros(options.max_words, np.float32),
             topic_totals=np.zeros(options.num_topics),
-            alpha_counts=np.zeros(options.num_topics),
-            progress=np.zeros(1, srem.PROGRESS),
+            topic_uses=np.zeros(options.num_topics),
+            progress=np.zeros(1, PROGRESS),
         )
         self.statistics.progress["weight"] = 1
 
@@ -38,17 +39,17 @@ class Model:
     def vocabulary_size(self) -> int:
         return int(self.statistics.progress["vocabulary"][0])
 
-    def run(self, bags: Bags, *, learn_until: int, min_weight: float) -> srem.Results:
+    def run(self, bags: Bags, *, learn_until: int, min_weight: float) -> Results:
         """Label the articles. Unless `learn_until` is 0, learn them too, and stop once `learned` reaches it."""
         size = len(bags.unknown)
         longest = int((bags.starts[1:] - bags.starts[:-1]).max(initial=0))
         work = srem.new_workspace(self._options.num_topics, longest)
         starts, tokens, fits = np.empty(size + 1, np.int64), np.empty(size, np.int64), np.empty(size)
         topics, weights = np.empty(size * LANES, np.int64), np.empty(size * LANES)
-        results = srem.Results(starts, topics, weights, tokens, fits)
+        results = Results(starts, topics, weights, tokens, fits)
         done = srem.run(self.statistics, bags, self._options.seed, learn_until, min_weight, work, results)
         filled = starts[done]
-        return srem.Results(starts[: done + 1], topics[:filled], weights[:filled], tokens[:done], fits[:done])
+        return Results(starts[: done + 1], topics[:filled], weights[:filled], tokens[:done], fits[:done])
 
     def topic_word(self) -> NDArray[np.float64]:
         """Each topic's word probabilities, prior included."""
@@ -64,8 +65,8 @@ class Model:
 
     def alpha(self) -> NDArray[np.float64]:
         progress = self.statistics.progress[0]
-        rate = progress["alpha_exposure"] + srem.ALPHA_RATE * progress["weight"]
-        return np.asarray((self.statistics.alpha_counts + srem.ALPHA_SHAPE * progress["weight"]) / rate)
+        uses: NDArray[np.float64] = self.statistics.topic_uses + srem.PRIOR_USES * progress["weight"]
+        return uses * (srem.MEAN_ALPHA * len(uses) / math.fsum(uses))
 
     def shares(self) -> NDArray[np.float64]:
         """Each topic's share of the tokens learned; all zero before the first."""
@@ -78,7 +79,7 @@ class Model:
         twin.statistics.word_topic[:used] = self.statistics.word_topic[:used]
         twin.statistics.word_totals[:used] = self.statistics.word_totals[:used]
         twin.statistics.topic_totals[:] = self.statistics.topic_totals
-        twin.statistics.alpha_counts[:] = self.statistics.alpha_counts
+        twin.statistics.topic_uses[:] = self.statistics.topic_uses
         twin.statistics.progress[:] = self.statistics.progress
         return twin
 
@@ -87,18 +88,18 @@ class Model:
         counts, word_totals = self._used_rows()
         present = counts != 0
         return {
-            **dict(zip(srem.PROGRESS.names or (), self.statistics.progress.item(), strict=True)),
+            **dict(zip(PROGRESS.names or (), self.statistics.progress.item(), strict=True)),
             "present": np.packbits(present).tobytes(),
             "counts": counts[present].astype("<f4", copy=False).tobytes(),
             "word_totals": word_totals.astype("<f4").tobytes(),
             "topic_totals": self.statistics.topic_totals.astype("<f8").tobytes(),
-            "alpha_counts": self.statistics.alpha_counts.astype("<f8").tobytes(),
+            "topic_uses": self.statistics.topic_uses.astype("<f8").tobytes(),
         }
 
     def load(self, dump: dict[str, Any]) -> None:
         """Fill a new model from a `dump`. Raises KeyError, TypeError or ValueError if the kernel could not trust it."""
-        for name in srem.PROGRESS.names or ():
-            is_count = srem.PROGRESS[name].kind == "i"
+        for name in PROGRESS.names or ():
+            is_count = PROGRESS[name].kind == "i"
             if type(dump[name]) is not (int if is_count else float) or not 0 <= dump[name] < 2**62:
                 raise ValueError(f"{name} is {dump[name]!r}")
             self.statistics.progress[name] = dump[name]
@@ -115,7 +116,7 @@ class Model:
         counts[present] = _read_sums(dump, "counts", "<f4", int(np.count_nonzero(present)))
         word_totals[:] = _read_sums(dump, "word_totals", "<f4", len(word_totals))
         self.statistics.topic_totals[:] = _read_sums(dump, "topic_totals", "<f8", self._options.num_topics)
-        self.statistics.alpha_counts[:] = _read_sums(dump, "alpha_counts", "<f8", self._options.num_topics)
+        self.statistics.topic_uses[:] = _read_sums(dump, "topic_uses", "<f8", self._options.num_topics)
 
     def _used_rows(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         used = self.vocabulary_size

@@ -30,48 +30,21 @@ from topicwire.operators.lanes import (
     total,
     whole_lanes,
 )
+from topicwire.operators.srem_data import Results, Statistics
 
-PRIOR_STRENGTH = 6.0  # A topic's prior is worth this many tokens, times the root of the average topic's size.
-FLAT_SHARE = 0.2  # This much of the prior is spread evenly over the words; the rest follows their frequencies.
-JITTER = 0.01  # Topics start an article this unequal, which is all that tells them apart at first.
+PRIOR_STRENGTH = 6.5  # A topic's prior is worth this many tokens, times the root of the average topic's size.
+FLAT_SHARE = 0.35  # This much of the prior is spread evenly over the words; the rest follows their frequencies.
+JITTER = 0.05  # A topic's start on an article varies this much, which is all that tells topics apart at first.
 NARROW_SWEEPS = 7
-DISCOUNT = 0.4  # alpha + max(n - DISCOUNT, 0) stands in for exp(digamma(alpha + n)).
+DISCOUNT = 0.75  # alpha + max(n - DISCOUNT, 0) stands in for exp(digamma(alpha + n)).
+MAX_DISCOUNTED = 0.8  # Of the largest n. A headline would otherwise lose every n, and never choose a topic.
 CUT = 0.01  # A topic this much weaker than the article's strongest learns nothing from it.
-ALPHA_SHAPE, ALPHA_RATE = 10.0, 100.0  # The Gamma prior on each alpha, as a0 - 1 and b0.
+MEAN_ALPHA = 0.02  # Only alpha's shape is learned: on headlines its size runs away, and takes the topics with it.
+PRIOR_USES = 10.0  # Each topic's alpha starts as if this many articles had used it.
 GROWTH = 0.75  # Article j weighs about j ** GROWTH, so that early mistakes fade.
 HORIZON = 200_000  # From here weights grow at a constant rate, or float32 counts would outgrow what is added to them.
 MAX_WEIGHT = 2.0**16
 NEGLIGIBLE = 1e-9
-
-PROGRESS = np.dtype(
-    [
-        ("learned", np.int64),  # Articles that had a usable word.
-        ("vocabulary", np.int64),
-        ("weight", np.float64),  # Of the next article. Every sum in `Statistics` is weighted.
-        ("tokens", np.float64),
-        ("alpha_exposure", np.float64),  # The sum of the paper's b_j.
-    ]
-)
-
-
-class Statistics(NamedTuple):
-    """Everything learned. `word_topic` has a row for each possible word, padded with zeros to whole lanes."""
-
-    word_topic: Floats
-    word_totals: Floats
-    topic_totals: NDArray[np.float64]
-    alpha_counts: NDArray[np.float64]  # The sums of the paper's a_jt.
-    progress: NDArray[Any]  # One PROGRESS record, so that the kernel can change it.
-
-
-class Results(NamedTuple):
-    """Article j's topics, heaviest first, are `topics[starts[j]:starts[j + 1]]`."""
-
-    starts: NDArray[np.int64]
-    topics: NDArray[np.int64]
-    weights: NDArray[np.float64]
-    tokens: NDArray[np.int64]
-    fits: NDArray[np.float64]
 
 
 class Workspace(NamedTuple):
@@ -85,13 +58,13 @@ class Workspace(NamedTuple):
 # Rows of `by_word`. Before them come the chosen topics' word probabilities, a row each.
 _PRIOR, _COUNT, _VOTE, _RATIO, _LIKELIHOOD, _WORD_ROWS = range(LANES, LANES + 6)
 # Rows of `by_topic`. From _THETA on, they have one lane for each chosen topic.
-_INVERSE_SIZE, _START, _DEMAND, _CONTENDER_DEMAND, _THETA, _EXPECTED, _ALPHA, _TABLES, _TOPIC_ROWS = range(9)
+_INVERSE_SIZE, _START, _DEMAND, _CONTENDER_DEMAND, _THETA, _EXPECTED, _ALPHA, _TOPIC_ROWS = range(8)
 # Rows of `places`.
 _CONTENDERS, _TIES, _ORDER, _CHOSEN, _PLACE_ROWS = range(5)
 
 _ROUNDING = 10_000
 _CLEARLY = 1.001  # An empty topic equals the stream at large, and rounding must not make it look better.
-_MIXERS = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D
+MIXERS = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D
 
 
 def new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
@@ -127,8 +100,11 @@ def run(
         _sweep_all_topics(model, words, mass, seed, work)
         _choose_topics(model, words, work)
         _prefetch_rows(model.word_topic, bags.words[end : bags.starts[min(article + 2, len(bags.unknown))]])
-        _settle(len(words), work.by_word, work.by_topic)
-        _report(counts, length, mass, min_weight, work, results, article)
+        for _ in range(NARROW_SWEEPS):
+            _sweep(_proportions(work.by_topic), _VOTE, len(words), work)
+        results.fits[article] = _rounded(_explained_tokens(counts, mass, work) / results.tokens[article])
+        _share_out(len(words), work)
+        _report(length, min_weight, work, results, article)
         if learn_until:
             progress.vocabulary = vocabulary
             _learn(model, words, length, work)
@@ -161,7 +137,7 @@ def _set_priors(
 
 @inlined
 def _sweep_all_topics(model: Statistics, words: NDArray[np.int32], mass: float, seed: int, work: Workspace) -> None:
-    """From nearly equal proportions, find each topic's share of the votes: its demand."""
+    """Find each topic's share of the votes, its demand. Small topics get a head start, so that few starve."""
     word_topic, by_word, by_topic = model.word_topic, work.by_word, work.by_topic
     width = word_topic.shape[1]
     key = _mix(_mix(seed) + model.progress[0].learned)
@@ -173,7 +149,8 @@ def _sweep_all_topics(model: Statistics, words: NDArray[np.int32], mass: float, 
     for block in range(0, width, LANES):
         inverse_size = splat(1) / load(by_topic, _INVERSE_SIZE, block)
         store(by_topic, _INVERSE_SIZE, block, inverse_size)
-        store(by_topic, _START, block, (load(by_topic, _START, block) * (JITTER / 0x10000) + 1) * inverse_size)
+        theta = (load(by_topic, _START, block) * (JITTER / 0x10000) + 1) * (inverse_size * mass)
+        store(by_topic, _START, block, theta * inverse_size)
         store(by_topic, _DEMAND, block, splat(0))
 
     for position in range(len(words)):
@@ -196,8 +173,8 @@ def _sweep_all_topics(model: Statistics, words: NDArray[np.int32], mass: float, 
 
 @inlined
 def _mix(counter: int) -> int:
-    counter *= _MIXERS[0]
-    return (counter ^ (counter >> 32)) * _MIXERS[1]
+    counter *= MIXERS[0]
+    return (counter ^ (counter >> 32)) * MIXERS[1]
 
 
 @inlined
@@ -216,14 +193,13 @@ def _choose_topics(model: Statistics, words: NDArray[np.int32], work: Workspace)
     store(by_topic, _CONTENDER_DEMAND, contenders, splat(0))
     _sort(by_topic, _CONTENDER_DEMAND, contenders, places)
 
-    weight = model.progress[0].weight
+    prior_uses = PRIOR_USES * model.progress[0].weight
+    scale = MEAN_ALPHA / (model.progress[0].uses / len(model.topic_uses) + prior_uses)
     for lane in range(LANES):
         topic = places[_CHOSEN, lane] = places[_CONTENDERS, places[_ORDER, lane]]
         by_topic[_EXPECTED, lane] = by_topic[_DEMAND, topic]
-        by_topic[_ALPHA, lane] = model.alpha_counts[min(topic, len(model.alpha_counts) - 1)]
+        by_topic[_ALPHA, lane] = (model.topic_uses[topic] + prior_uses) * scale if topic < len(model.topic_uses) else 0
         store(by_word, lane, (len(words) - 1) // LANES * LANES, splat(0))
-    rate = model.progress[0].alpha_exposure + ALPHA_RATE * weight
-    store(by_topic, _ALPHA, 0, (load(by_topic, _ALPHA, 0) + ALPHA_SHAPE * weight) / rate)
     for position in range(len(words)):
         row = word_topic[words[position]]
         for lane in range(LANES):
@@ -256,45 +232,51 @@ def _prefetch_rows(word_topic: Floats, words: NDArray[np.int32]) -> None:
 
 
 @inlined
-def _settle(distinct_words: int, by_word: Floats, by_topic: Floats) -> None:
-    """Sweep until the proportions settle, then share out the true counts under sharpened ones."""
-    for sweep in range(NARROW_SWEEPS + 1):
-        theta = maximum(load(by_topic, _EXPECTED, 0) - DISCOUNT, 0) + load(by_topic, _ALPHA, 0)
-        if sweep == NARROW_SWEEPS:
-            theta = theta * sqrt(theta)
-            theta = maximum(theta - largest(theta) * CUT, 0)
-        store(by_topic, _THETA, 0, theta)
-        amounts = _COUNT if sweep == NARROW_SWEEPS else _VOTE
-        for block in range(0, distinct_words, LANES):
-            likelihood = splat(0)
-            for lane in range(LANES):
-                likelihood += load(by_word, lane, block) * by_topic[_THETA, lane]
-            store(by_word, _LIKELIHOOD, block, likelihood)
-            store(by_word, _RATIO, block, load(by_word, amounts, block) / likelihood)
-        for lane in range(LANES):
-            share = splat(0)
-            for block in range(0, distinct_words, LANES):
-                share += load(by_word, lane, block) * load(by_word, _RATIO, block)
-            by_topic[_EXPECTED, lane] = total(share)
-        store(by_topic, _EXPECTED, 0, load(by_topic, _EXPECTED, 0) * theta)
+def _proportions(by_topic: Floats) -> Lanes:
+    expected = load(by_topic, _EXPECTED, 0)
+    discount = min(DISCOUNT, MAX_DISCOUNTED * largest(expected))
+    return maximum(expected - discount, 0) + load(by_topic, _ALPHA, 0)
 
 
 @inlined
-def _report(
-    counts: NDArray[np.int32],
-    length: int,
-    mass: float,
-    min_weight: float,
-    work: Workspace,
-    results: Results,
-    article: int,
-) -> None:
-    by_word, by_topic, places = work
+def _sweep(theta: Lanes, amounts: int, distinct_words: int, work: Workspace) -> None:
+    """Divide the words' `amounts` among the chosen topics: t gets theta[t] * by_word[t, w] * ratio[w] of word w."""
+    by_word, by_topic, _ = work
+    store(by_topic, _THETA, 0, theta)
+    for block in range(0, distinct_words, LANES):
+        likelihood = splat(0)
+        for lane in range(LANES):
+            likelihood += load(by_word, lane, block) * by_topic[_THETA, lane]
+        store(by_word, _LIKELIHOOD, block, likelihood)
+        store(by_word, _RATIO, block, load(by_word, amounts, block) / likelihood)
+    for lane in range(LANES):
+        share = splat(0)
+        for block in range(0, distinct_words, LANES):
+            share += load(by_word, lane, block) * load(by_word, _RATIO, block)
+        by_topic[_EXPECTED, lane] = total(share)
+    store(by_topic, _EXPECTED, 0, load(by_topic, _EXPECTED, 0) * theta)
+
+
+@inlined
+def _explained_tokens(counts: NDArray[np.int32], mass: float, work: Workspace) -> int:
+    by_word, by_topic, _ = work
     explained, scale = 0, np.float32(_CLEARLY * total(load(by_topic, _THETA, 0)) / mass)
     for position in range(len(counts)):
         explained += counts[position] * (by_word[_LIKELIHOOD, position] > by_word[_PRIOR, position] * scale)
-    results.fits[article] = _rounded(explained / results.tokens[article])
+    return explained
 
+
+@inlined
+def _share_out(distinct_words: int, work: Workspace) -> None:
+    """The sweep that is learned and reported. Sharper proportions keep an article's words together."""
+    theta = _proportions(work.by_topic)
+    theta = theta * sqrt(sqrt(theta))
+    _sweep(maximum(theta - largest(theta) * CUT, 0), _COUNT, distinct_words, work)
+
+
+@inlined
+def _report(length: int, min_weight: float, work: Workspace, results: Results, article: int) -> None:
+    _, by_topic, places = work
     _sort(by_topic, _EXPECTED, LANES, places)
     for rank in range(LANES):
         lane, slot = places[_ORDER, rank], results.starts[article + 1]
@@ -314,18 +296,14 @@ def _rounded(share: float) -> float:
 def _learn(model: Statistics, words: NDArray[np.int32], length: int, work: Workspace) -> None:
     (by_word, by_topic, places), progress = work, model.progress[0]
     weight = progress.weight
-    store(by_topic, _TABLES, 0, _tables(load(by_topic, _ALPHA, 0), load(by_topic, _EXPECTED, 0)))
-    alpha_sum = len(model.alpha_counts) * ALPHA_SHAPE * weight
-    for topic in range(len(model.alpha_counts)):
-        alpha_sum += model.alpha_counts[topic]
-    alpha_sum /= progress.alpha_exposure + ALPHA_RATE * weight
-    progress.alpha_exposure += weight * largest(_tables(splat(alpha_sum), splat(length))) / alpha_sum
-
     for lane in range(LANES):
-        if by_topic[_EXPECTED, lane] > 0:
+        expected = by_topic[_EXPECTED, lane]
+        if expected > 0:
             chosen, scale = np.uint64(places[_CHOSEN, lane]), np.float32(weight * by_topic[_THETA, lane])
-            model.topic_totals[chosen] += weight * by_topic[_EXPECTED, lane]
-            model.alpha_counts[chosen] += weight * by_topic[_TABLES, lane]
+            model.topic_totals[chosen] += weight * expected
+            use = weight * expected / (expected + by_topic[_ALPHA, lane])
+            model.topic_uses[chosen] += use
+            progress.uses += use
             for position in range(len(words)):
                 share = by_word[lane, position] * by_word[_RATIO, position] * scale
                 model.word_topic[np.uint32(words[position]), chosen] += share
@@ -340,14 +318,6 @@ def _learn(model: Statistics, words: NDArray[np.int32], length: int, work: Works
 
 
 @inlined
-def _tables(alpha: Lanes, count: Lanes) -> Lanes:
-    """Nearly alpha * (digamma(alpha + count) - digamma(alpha)), without libm, whose last bit differs between CPUs."""
-    root = sqrt(sqrt(sqrt(count / (alpha + 0.5) + 1)))
-    logarithm = (root * root - 1) * 24 / (root * (root + 4) + 1)  # Eight times the root's, by Pade.
-    return count / (alpha + count) + alpha * logarithm
-
-
-@inlined
 def _rescale(model: Statistics) -> None:
     """Only ratios matter, so divide everything by a power of two."""
     progress = model.progress[0]
@@ -355,10 +325,10 @@ def _rescale(model: Statistics) -> None:
         _shrink(model.word_topic[word])
     _shrink(model.word_totals[: progress.vocabulary])
     _shrink(model.topic_totals)
-    _shrink(model.alpha_counts)
+    _shrink(model.topic_uses)
     progress.weight /= MAX_WEIGHT
     progress.tokens /= MAX_WEIGHT
-    progress.alpha_exposure /= MAX_WEIGHT
+    progress.uses /= MAX_WEIGHT
 
 
 @inlined

@@ -15,7 +15,7 @@ from topicwire.operators.envelope import SnapshotError, seal, unseal
 from topicwire.operators.labels import LABEL_WORDS, NO_WORD, Labels, distinctive_words, label_words, spell
 from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.srem import Results
+from topicwire.operators.srem_data import Results
 from topicwire.operators.stop_words import stop_words_for
 from topicwire.operators.tokenizer import Tokenizer
 

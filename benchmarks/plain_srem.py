@@ -1,0 +1,102 @@
+"""The tuned kernel's rules in slow, plain numpy. Tests hold the kernel to it, and `departures` undoes one at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicwire.operators import srem
+from topicwire.operators.lanes import LANES
+from topicwire.operators.paper_srem import Array
+
+Ids = NDArray[np.int32]
+
+
+class Outcome(NamedTuple):
+    weights: Array
+    fit: float
+
+
+class PlainSrem:
+    growth = srem.GROWTH
+    flat_share = srem.FLAT_SHARE
+    kept_topics = LANES
+    head_start = 1.0
+    vote_power = 0.75
+    sharpening = 1.25
+    cut = srem.CUT
+
+    def __init__(self, num_topics: int, max_words: int, seed: int = 0) -> None:
+        self.seed = seed
+        self.counts = np.zeros((max_words, num_topics))
+        self.word_totals = np.zeros(max_words)
+        self.topic_totals = np.zeros(num_topics)
+        self.topic_uses = np.zeros(num_topics)
+        self.vocabulary_size = 0
+        self.learned = 0
+        self.weight = 1.0
+
+    def learn(self, words: Ids, counts: Ids) -> Outcome:
+        """Learn an article, given as distinct word ids and their counts."""
+        self.vocabulary_size = max(self.vocabulary_size, int(words.max()) + 1)
+        self.word_totals[words] += self.weight * counts
+        stream, beta, sizes = self.probabilities(words)
+        votes, alpha = counts**self.vote_power, self.alpha()
+
+        demand = votes @ normalized(beta * self.jitter() / sizes**self.head_start)
+        chosen = np.argsort(-demand, kind="stable")[: self.kept_topics]
+        beta, alpha, expected = beta[:, chosen], alpha[chosen], demand[chosen]
+        for _ in range(srem.NARROW_SWEEPS):
+            theta = self.proportions(alpha, expected)
+            expected = votes @ normalized(beta * theta)
+        explained = beta @ normalized(theta) > 1.001 * stream
+
+        theta = self.proportions(alpha, expected) ** self.sharpening
+        theta = np.maximum(theta - self.cut * theta.max(), 0)
+        shares = np.zeros((len(words), len(demand)))
+        shares[:, chosen] = counts[:, None] * normalized(beta * theta)
+
+        self.counts[words] += self.weight * shares
+        self.topic_totals += self.weight * shares.sum(axis=0)
+        self.learn_alpha(shares.sum(axis=0))
+        self.learned += 1
+        self.weight *= 1 + self.growth / min(self.learned, srem.HORIZON)
+        return Outcome(shares.sum(axis=0) / counts.sum(), counts[explained].sum() / counts.sum())
+
+    def probabilities(self, words: Ids) -> tuple[Array, Array, Array]:
+        """The words' probabilities in the stream at large and in each topic, and the topics' sizes, prior included."""
+        tokens = self.word_totals[: self.vocabulary_size].sum()
+        stream = (1 - self.flat_share) * self.word_totals[words] / tokens + self.flat_share / self.vocabulary_size
+        mass = self.prior_mass(tokens)
+        sizes = self.topic_totals + mass
+        return stream, (self.counts[words] + mass * stream[:, None]) / sizes, sizes
+
+    def prior_mass(self, tokens: float) -> float:
+        return float(self.weight * srem.PRIOR_STRENGTH * np.sqrt(tokens / self.weight / len(self.topic_totals)))
+
+    def jitter(self) -> Array:
+        key = mixed(mixed(np.array([self.seed], np.int64)) + self.learned)
+        draws = (mixed(key + np.arange(len(self.topic_totals))) >> 40) & 0xFFFF
+        return np.asarray(1 + srem.JITTER * draws / 0x10000)
+
+    def proportions(self, alpha: Array, expected: Array) -> Array:
+        return np.asarray(alpha + np.maximum(expected - min(srem.DISCOUNT, srem.MAX_DISCOUNTED * expected.max()), 0))
+
+    def alpha(self) -> Array:
+        uses = self.topic_uses + srem.PRIOR_USES * self.weight
+        return np.asarray(srem.MEAN_ALPHA * uses / uses.mean())
+
+    def learn_alpha(self, expected: Array) -> None:
+        self.topic_uses += self.weight * expected / (expected + self.alpha())
+
+    def topic_word(self) -> Array:
+        return self.probabilities(np.arange(self.vocabulary_size, dtype=np.int32))[1].T
+
+
+def normalized(rows: Array) -> Array:
+    return np.asarray(rows / rows.sum(axis=-1, keepdims=True))
+
+
+def mixed(counters: NDArray[np.int64]) -> NDArray[np.int64]:
+    product = counters * srem.MIXERS[0]
+    return (product ^ (product >> 32)) * srem.MIXERS[1]

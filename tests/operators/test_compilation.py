@@ -1,0 +1,26 @@
+from tests.operators.subprocesses import run_python
+
+USE_EVERYTHING = """
+from numba.core import event
+from topicwire.operators import TopicOperator
+from topicwire.operators.compilation import compile_kernels, is_compiled
+
+print(is_compiled())
+compile_kernels()
+with event.install_recorder("numba:compile") as compilations:
+    operator = TopicOperator()
+    operator.process(["", "Ελλάδα oil", "long " * 100] * 400, all_topics=True)
+    operator = TopicOperator.from_bytes(operator.copy().to_bytes())
+    operator.infer(["oil"]), operator.infer([""]), operator.topics(1), operator.export()
+print(len(compilations.buffer))
+"""
+
+
+def test_one_compilation_serves_every_call_and_the_next_process(tmp_path):
+    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["False", "0"]
+    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["True", "0"]
+
+
+def test_the_light_names_do_not_load_numba():
+    imports = "from topicwire.operators import Assignment, ModelOptions, SnapshotError, Topic, TopicWeight"
+    assert run_python(f"{imports}; import sys; print('numba' in sys.modules)").strip() == "False"

@@ -1,0 +1,41 @@
+import hashlib
+from functools import partial
+
+import msgspec
+import pytest
+
+from tests.operators.checks import ALL_CHECKS
+from tests.operators.planted import varied_texts
+from tests.operators.subprocesses import run_python
+from topicwire.operators import TopicOperator
+
+
+@pytest.mark.parametrize("check", ALL_CHECKS)
+@pytest.mark.parametrize(("num_topics", "max_words"), [(2, 1000), (16, 1000), (37, 1000), (100, 150)])
+def test_invariant(check, num_topics, max_words):
+    check(partial(TopicOperator, num_topics, stop_words=["the", "of", "and"], max_words=max_words), varied_texts())
+
+
+def test_the_seed_matters():
+    texts = varied_texts()
+    assert TopicOperator(seed=1).process(texts) != TopicOperator(seed=2**63 - 1).process(texts)
+
+
+def fingerprint():
+    digest = hashlib.sha256()
+    for num_topics in (5, 100):
+        operator, texts = TopicOperator(num_topics), varied_texts(2000)
+        assignments = operator.process(texts, all_topics=True), operator.infer(texts), operator.topics()
+        digest.update(msgspec.json.encode(assignments) + operator.to_bytes())
+    return digest.hexdigest()
+
+
+def test_a_generic_cpu_gives_the_same_bits_and_stays_in_bounds(tmp_path):
+    output = run_python(
+        "from tests.operators.test_determinism import fingerprint; print(fingerprint())",
+        NUMBA_CPU_NAME="generic",
+        NUMBA_BOUNDSCHECK="1",
+        NUMBA_CACHE_DIR=str(tmp_path),
+        PYTHONHASHSEED="1",
+    )
+    assert output.strip() == fingerprint()

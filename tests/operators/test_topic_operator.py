@@ -1,0 +1,154 @@
+import doctest
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.operators.planted import plant
+from topicwire.operators import Assignment, SnapshotError, TopicOperator, topic_operator
+from topicwire.operators.envelope import seal, unseal
+
+PLANTED = plant()
+
+
+@pytest.fixture
+def trained():
+    operator = TopicOperator(8)
+    operator.process(PLANTED.texts)
+    return operator
+
+
+def test_the_examples_run():
+    manual = Path(__file__).parents[2] / "docs" / "python.md"
+    for outcome in (doctest.testmod(topic_operator), doctest.testfile(str(manual), module_relative=False)):
+        assert outcome.attempted
+        assert not outcome.failed
+
+
+def test_a_new_operator_has_nothing_to_say():
+    operator = TopicOperator(3)
+    assert operator.process([]) == []
+    assert operator.infer(["oil prices"]) == [Assignment([], tokens=2, fit=0, articles=0, warming_up=True)]
+    assert [(topic.label, topic.words, topic.share) for topic in operator.topics()][2] == ("topic 2", [], 0)
+    assert operator.export().topic_word.shape == (3, 0)
+
+
+def test_the_first_usable_article_is_labelled_with_its_own_words():
+    *empty, first = TopicOperator().process(["", "the of", "oil oil oil opec opec barrel rose"])
+    assert [(assignment.topics, assignment.articles) for assignment in empty] == [([], 1), ([], 2)]
+    assert (first.topics[0].label, first.tokens, first.fit) == ("oil opec barrel", 7, 0)
+
+
+def test_the_warm_up_counts_only_usable_articles():
+    assignments = TopicOperator(8).process([""] * 50 + PLANTED.texts)
+    assert [assignment.warming_up for assignment in assignments] == [True] * 550 + [False] * 100
+
+
+@pytest.mark.parametrize("method", ["process", "infer"])
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [("one text", "not one str"), (["new words"] * 2000 + [None], "index 2000 is NoneType"), ([b"oil"], "is bytes")],
+)
+def test_a_bad_batch_changes_nothing(trained, method, texts, message):
+    before = trained.to_bytes()
+    with pytest.raises(TypeError, match=message):
+        getattr(trained, method)(texts)
+    assert trained.to_bytes() == before
+
+
+def test_any_iterable_will_do():
+    texts = PLANTED.texts * 4
+    assert TopicOperator(8).process(iter(texts)) == TopicOperator(8).process(texts)
+
+
+def test_working_memory_does_not_grow_with_the_batch(trained):
+    def working_memory(articles):
+        texts = PLANTED.texts[:1] * articles
+        tracemalloc.start()
+        assignments = trained.process(texts)
+        kept, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert len(assignments) == articles
+        return peak - kept
+
+    assert working_memory(40_000) < 2 * working_memory(4000)
+
+
+def test_fit_falls_with_incoherence_and_unknown_words(trained):
+    text = PLANTED.texts[0]
+    salad = " ".join(PLANTED.words)
+    coherent, jumbled, half_known, unknown = trained.infer([text, salad, text + " qxz" * 40, "qxz wvu"])
+    assert coherent.fit > 0.75
+    assert jumbled.fit < coherent.fit - 0.25
+    assert half_known.fit == pytest.approx(coherent.fit / 2, abs=1e-4)
+    assert (unknown.fit, unknown.tokens, unknown.topics) == (0, 2, [])
+
+
+def test_fit_is_measured_before_learning(trained):
+    novel = "qxz qxz qxz wvu wvu jkl"
+    first, *_, last = trained.process([novel] * 50)
+    assert (first.fit, last.fit) == (0, 1)
+    assert trained.infer(PLANTED.texts[:1])[0].fit == trained.process(PLANTED.texts[:1])[0].fit
+
+
+def test_topics_are_ranked_by_distinctive_words(trained):
+    statistics = trained._model.statistics
+    counts = statistics.word_topic[: trained.vocabulary_size, :8].astype(float)
+    scores = counts**2 / counts.sum(axis=1, keepdims=True)
+    words, topics = trained.export().words, trained.topics(top_words=5)
+    assert [topic.words for topic in topics] == [[words[word] for word in np.argsort(-row)[:5]] for row in scores.T]
+    assert [topic.share for topic in topics] == pytest.approx(counts.sum(axis=0) / counts.sum(), abs=1e-4)
+    assert all(topic.label == topics[topic.id].label for topic in trained.infer(PLANTED.texts[:1])[0].topics)
+    assert trained.topics(top_words=0)[0].words == []
+
+
+def test_export_gives_smoothed_distributions(trained):
+    words, topic_word, topic_ids, alpha = trained.export()
+    assert sorted(words) == sorted({word for text in PLANTED.texts for word in text.split()})
+    assert topic_word.shape == (len(topic_ids), trained.vocabulary_size) == (len(alpha), len(words))
+    assert topic_word.min() > 0
+    np.testing.assert_allclose(topic_word.sum(axis=1), 1)
+
+
+def test_a_full_vocabulary_takes_no_more_words():
+    operator = TopicOperator(2, max_words=2)
+    assert [assignment.tokens for assignment in operator.process(["oil gas coal", "wind"])] == [3, 1]
+    assert operator.export().words == ["oil", "gas"]
+
+
+def test_a_restored_model_keeps_its_stop_words(monkeypatch):
+    data = TopicOperator(2).to_bytes()
+    monkeypatch.setattr(topic_operator, "stop_words_for", lambda language: ())
+    assert TopicOperator.from_bytes(data).process(["the oil"])[0].tokens == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "change"),
+    [
+        ("options.num_topics", lambda number: number + 1),
+        ("options.max_words", lambda _: 10),
+        ("words", lambda words: words[:70]),
+        ("stop_words", lambda _: [1]),
+        ("articles", lambda _: 3),
+        ("labels_due", lambda _: 1),
+        ("labels", lambda labels: b"\x7f" * len(labels)),
+        ("model.vocabulary", lambda _: 10**9),
+        ("model.learned", lambda _: -1),
+        ("model.weight", lambda _: 0.0),
+        ("model.tokens", lambda _: float("nan")),
+        ("model.present", lambda bits: bits[:-1]),
+        ("model.counts", lambda counts: counts[:-4]),
+        ("model.word_totals", lambda totals: b"\xff" * len(totals)),
+        ("model.topic_totals", lambda _: None),
+        ("model", lambda _: {}),
+    ],
+)
+def test_an_intact_snapshot_with_impossible_content_is_refused(trained, path, change):
+    body = parent = unseal("topicwire model", 1, trained.to_bytes())
+    *parents, field = path.split(".")
+    for name in parents:
+        parent = parent[name]
+    parent[field] = change(parent[field])
+    with pytest.raises(SnapshotError):
+        TopicOperator.from_bytes(seal("topicwire model", 1, body))
