@@ -108,7 +108,7 @@ def perplexity(task: Task, topic_word: Array) -> float:
         beta, theta = word_topic[words], np.ones(task.num_topics)
         for _ in range(FIT_SWEEPS):
             theta = theta * ((counts / (beta @ theta)) @ beta) + 0.05
-        log_likelihood += held_counts @ np.log(word_topic[held_words] @ normalized(theta))
+        log_likelihood += float(held_counts @ np.log(word_topic[held_words] @ normalized(theta)))
         tokens += held_counts.sum()
     return float(np.exp(-log_likelihood / tokens))
 

@@ -51,7 +51,7 @@ def time_vowpal_wabbit(corpus: Corpus, num_topics: int, runs: int, folder: Path)
     run("-d", ids, "--cache_file", cache)
 
     def from_ids(minibatch: int) -> None:
-        run("--minibatch", minibatch, "--cache_file", cache)
+        run("--minibatch", minibatch, "-d", ids, "--cache_file", cache)
 
     minibatch = min(MINIBATCH_SIZES, key=lambda size: best_seconds(partial(from_ids, size), 1))
     stop_words = set(stop_words_for(ModelOptions.language))

@@ -31,6 +31,10 @@ class Model:
         self.statistics.progress["weight"] = 1
 
     @property
+    def articles(self) -> int:
+        return int(self.statistics.progress["articles"][0])
+
+    @property
     def learned(self) -> int:
         """How many articles it has learned from. One with no usable word does not count."""
         return int(self.statistics.progress["learned"][0])
@@ -105,6 +109,8 @@ class Model:
             self.statistics.progress[name] = dump[name]
         if not 1 <= dump["weight"] < srem.MAX_WEIGHT or bool(dump["tokens"]) != bool(dump["vocabulary"]):
             raise ValueError("the article weight or the token count is impossible")
+        if self.learned > self.articles:
+            raise ValueError("it has learned more articles than it has seen")
         if self.vocabulary_size > self._options.max_words:
             raise ValueError("the counts cover more than max_words words")
 

@@ -72,7 +72,7 @@ def new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
     return Workspace(
         by_word=aligned(np.empty, _WORD_ROWS, whole_lanes(max_distinct_words)),
         by_topic=aligned(np.zeros, _TOPIC_ROWS, width),
-        places=np.empty((_PLACE_ROWS, width), np.int64),
+        places=np.zeros((_PLACE_ROWS, width), np.int64),
     )
 
 
@@ -93,6 +93,7 @@ def run(
         results.tokens[article] = length + bags.unknown[article]
         results.starts[article + 1] = results.starts[article]
         results.fits[article] = 0
+        progress.articles += learn_until > 0
         if not length:
             continue
 
@@ -108,7 +109,7 @@ def run(
         if learn_until:
             progress.vocabulary = vocabulary
             _learn(model, words, length, work)
-            if progress.learned == learn_until:
+            if progress.learned >= learn_until:
                 return article + 1
     return len(bags.unknown)
 

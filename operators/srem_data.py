@@ -9,6 +9,7 @@ from topicwire.operators.lanes import Floats
 
 PROGRESS = np.dtype(
     [
+        ("articles", np.int64),
         ("learned", np.int64),  # Articles that had a usable word.
         ("vocabulary", np.int64),
         ("weight", np.float64),  # Of the next article. Every sum in `Statistics` is weighted.

@@ -66,7 +66,6 @@ class TopicOperator:
         self._stop_words = stop_words
         self._tokenizer = Tokenizer(stop_words, options.max_words, words)
         self._model = Model(options)
-        self._articles = 0
         self._labels = Labels(np.full((options.num_topics, LABEL_WORDS), NO_WORD, np.int32), self._tokenizer)
         self._labels_due = 1
         self._warm_up = max(500, 10 * options.num_topics)
@@ -78,7 +77,7 @@ class TopicOperator:
     @property
     def articles(self) -> int:
         """How many articles `process` has been given, those with no usable word included."""
-        return self._articles
+        return self._model.articles
 
     @property
     def vocabulary_size(self) -> int:
@@ -92,8 +91,7 @@ class TopicOperator:
             while len(bags.unknown):
                 labelled = self._label(bags, all_topics, learn=True)
                 assignments += labelled
-                self._articles += len(labelled)
-                if self._model.learned == self._labels_due:
+                if self._model.learned >= self._labels_due:
                     self._refresh_labels()
                     # The article that brought the refresh on gets its labels, or the very first would have none.
                     for topic in labelled[-1].topics:
@@ -136,7 +134,6 @@ class TopicOperator:
             # The library's list may change, and a model must go on as it began.
             "stop_words": self._stop_words,
             "words": self._tokenizer.dump(),
-            "articles": self._articles,
             "labels": self._labels.words.astype("<i4").tobytes(),
             "labels_due": self._labels_due,
             "model": self._model.dump(),
@@ -159,11 +156,9 @@ class TopicOperator:
     def _restore(self, body: dict[str, Any]) -> None:
         self._start(ModelOptions(**body["options"]), tuple(body["stop_words"]), body["words"])
         self._model.load(body["model"])
-        self._articles, self._labels_due = body["articles"], body["labels_due"]
-        if not (type(self._articles) is type(self._labels_due) is int):
-            raise TypeError("an article count is not a whole number")
-        if not (self._model.learned <= self._articles and self._model.learned < self._labels_due < 2**63):
-            raise ValueError("the article counts contradict each other")
+        self._labels_due = body["labels_due"]
+        if type(self._labels_due) is not int or not 0 < self._labels_due < 2**63:
+            raise ValueError(f"labels_due is {self._labels_due!r}")
         if self.vocabulary_size > len(self._tokenizer):
             raise ValueError("the counts cover more words than the vocabulary holds")
         words = np.frombuffer(body["labels"], "<i4").astype(np.int32).reshape(self._labels.words.shape)
@@ -181,6 +176,7 @@ class TopicOperator:
 
     def _label(self, bags: Bags, all_topics: bool, *, learn: bool) -> list[Assignment]:
         """Assignments for the articles; if they are learned, only for those up to the next refresh of the labels."""
+        articles = count(self.articles + 1) if learn else repeat(self.articles)
         warming_up = self._model.learned < self._warm_up
         results = self._model.run(
             bags, learn_until=self._labels_due if learn else 0, min_weight=_ANY_WEIGHT if all_topics else MIN_WEIGHT
@@ -190,7 +186,6 @@ class TopicOperator:
             for listed in filter(None, topics):
                 unlisted = set(range(self._options.num_topics)) - {topic.id for topic in listed}
                 listed.extend(TopicWeight(topic, 0.0, self._labels[topic]) for topic in sorted(unlisted))
-        articles = count(self._articles + 1) if learn else repeat(self._articles)
         return list(
             map(Assignment, topics, results.tokens.tolist(), results.fits.tolist(), articles, repeat(warming_up))
         )

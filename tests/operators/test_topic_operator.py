@@ -57,6 +57,19 @@ def test_a_bad_batch_changes_nothing(trained, method, texts, message):
     assert trained.to_bytes() == before
 
 
+def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    operator = TopicOperator(8)
+    with monkeypatch.context() as patch:
+        patch.setattr(topic_operator, "TopicWeight", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            operator.process(PLANTED.texts)
+    last = TopicOperator.from_bytes(operator.to_bytes()).process(PLANTED.texts[operator.articles :])[-1]
+    assert last == TopicOperator(8).process(PLANTED.texts)[-1]
+
+
 def test_any_iterable_will_do():
     texts = PLANTED.texts * 4
     assert TopicOperator(8).process(iter(texts)) == TopicOperator(8).process(texts)
@@ -130,8 +143,8 @@ def test_a_restored_model_keeps_its_stop_words(monkeypatch):
         ("options.max_words", lambda _: 10),
         ("words", lambda words: words[:70]),
         ("stop_words", lambda _: [1]),
-        ("articles", lambda _: 3),
-        ("labels_due", lambda _: 1),
+        ("model.articles", lambda _: 3),
+        ("labels_due", lambda _: 0),
         ("labels", lambda labels: b"\x7f" * len(labels)),
         ("model.vocabulary", lambda _: 10**9),
         ("model.learned", lambda _: -1),
