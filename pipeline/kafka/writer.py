@@ -3,6 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -52,11 +53,28 @@ class GroupOffsets(NamedTuple):
 StandIn = Callable[[int, str], Outgoing]
 
 
+class _Deliveries:
+    """The broker's answers within one transaction, by the record's index.
+
+    Apart from the writer, because the client never lets go of some failed records' callbacks, and through a callback
+    it would keep the producer alive.
+    """
+
+    def __init__(self) -> None:
+        self.entry_offset = -1
+        self.failures: dict[int, KafkaError] = {}
+
+    def report(self, index: int, error: KafkaError | None, message: Message) -> None:
+        if error is not None:
+            self.failures[index] = error
+        elif index == _ENTRY:
+            self.entry_offset = offset_of(message)
+
+
 class Writer:
     def __init__(self, cluster: Cluster, transactional_id: str, topics: Sequence[str], timeout_seconds: int) -> None:
         self._cluster = cluster
-        self._entry_offset = -1
-        self._failures: dict[int, KafkaError] = {}
+        self._deliveries = _Deliveries()
         # The broker's limit applies to a whole batch of records, and librdkafka does not split one that is refused.
         batch_bytes = min([DEFAULT_MAX_MESSAGE_BYTES, *map(cluster.max_message_bytes, topics)])
         self._producer = cluster.producer(
@@ -100,7 +118,9 @@ class Writer:
         # The broker refuses a whole batch for one record, so each record of such a batch is next sent alone.
         suspects: set[int] = set()
         while error := self._attempt(records, suspects, entry, offsets):
-            refused = {index: why for index, why in self._failures.items() if why.code() in _REFUSED_FOR_GOOD}
+            refused = {
+                index: why for index, why in self._deliveries.failures.items() if why.code() in _REFUSED_FOR_GOOD
+            }
             if _ENTRY in refused:
                 raise UserError(
                     f"the journal topic refuses an entry: {refused[_ENTRY].str()}",
@@ -112,13 +132,13 @@ class Writer:
             if not refused:
                 _retry_log.warning("A transaction was aborted, and will be sent again: %s", error.str())
                 time.sleep(_RETRY_SECONDS)
-        return self._entry_offset
+        return self._deliveries.entry_offset
 
     def _attempt(
         self, records: Sequence[Outgoing], suspects: set[int], entry: Entry | None, offsets: GroupOffsets | None
     ) -> KafkaError | None:
         """The commit order. Returns the error if the transaction was aborted."""
-        self._failures = {}
+        self._deliveries.failures.clear()
         try:
             self._producer.begin_transaction()
             if entry is not None:
@@ -133,32 +153,26 @@ class Writer:
         return None
 
     def _produce_entry(self, entry: Entry) -> None:
-        report = functools.partial(self._on_delivery, _ENTRY)
+        report = functools.partial(self._deliveries.report, _ENTRY)
         self._producer.produce(self._cluster.settings.journal_topic, encode_entry(entry), None, 0, report)
 
     def _produce(self, records: Sequence[Outgoing], suspects: set[int]) -> None:
-        produce, on_delivery = self._producer.produce, self._on_delivery
+        produce, on_delivery = self._producer.produce, self._deliveries.report
         for index, record in enumerate(records):
             if suspects and (index in suspects or index - 1 in suspects):
                 self._await_delivery()
             report = functools.partial(on_delivery, index)
             produce(record.topic, record.value, record.key, record.partition, report, headers=record.headers)
 
-    def _on_delivery(self, index: int, error: KafkaError | None, message: Message) -> None:
-        if error is not None:
-            self._failures[index] = error
-        elif index == _ENTRY:
-            self._entry_offset = offset_of(message)
-
     def _await_delivery(self) -> None:
         """A plain flush would wait out the whole transaction for records that are stuck behind a failed one."""
         undelivered, progress_at = 0, time.monotonic()
-        while (remaining := self._producer.flush(0.05)) and not self._failures:
+        while (remaining := self._producer.flush(0.05)) and not self._deliveries.failures:
             if remaining != undelivered:
                 undelivered, progress_at = remaining, time.monotonic()
             elif time.monotonic() - progress_at > _ANSWER_SECONDS:
                 raise RecoveryNeededError(f"Kafka has accepted no record for {_ANSWER_SECONDS} s")
-        for error in self._failures.values():
+        for error in self._deliveries.failures.values():
             raise KafkaException(error)
 
     def _root_cause(self, symptom: KafkaError) -> KafkaError:
@@ -181,6 +195,14 @@ class Writer:
         if error.code() in _OUT_OF_GROUP:
             raise RecoveryNeededError(f"this worker's partitions went to another: {error.str()}")
         return error
+
+    def close(self) -> None:
+        """Drop what is undelivered. The next holder of the transactional id aborts whatever is open."""
+        self._producer.purge()
+        # A failed producer reports its error again here.
+        with suppress(KafkaException):
+            self._producer.flush(0)
+        self._deliveries.failures.clear()
 
 
 def leaders_writer(cluster: Cluster) -> Writer:

@@ -28,7 +28,7 @@ class Leadership:
         self._election = resources.enter_context(closing(Election(cluster, context.service.failover_seconds)))
         self._journal = resources.enter_context(closing(JournalReader(cluster)))
         self._uploader = resources.enter_context(closing(Uploader(context)))
-        self._writer = leaders_writer(cluster)
+        self._writer = resources.enter_context(closing(leaders_writer(cluster)))
         with ExitStack() as recovery:
             replica = Replica(context, self._journal, recovery)
             self._stand_by(replica)

@@ -1,5 +1,6 @@
 """The one loop that every role runs, and what it does when something breaks."""
 
+import gc
 import time
 from contextlib import ExitStack, suppress
 from typing import Protocol
@@ -64,6 +65,8 @@ def serve(context: Context) -> None:
                 _begin_recovery(context, context.cluster.denial(error) or RecoveryNeededError(error.str()))
             except (RecoveryNeededError, UnavailableError, DeniedError) as failure:
                 _begin_recovery(context, failure)
+            # The failure's traceback holds the old model, its batch and its clients in a cycle.
+            gc.collect()
             was_useful = status.outcomes_delivered > delivered or time.monotonic() - started > _MAX_DELAY_SECONDS
             delay = 0 if was_useful else min(_MAX_DELAY_SECONDS, 2 * delay or 0.25)
             context.pause(delay)

@@ -54,6 +54,7 @@ class Worker:
         self._wait_for_learner()
         transactional_id = f"{names.pipeline_id}-label-{uuid.uuid4().hex}"
         writer = Writer(cluster, transactional_id, [names.output_topic, names.dead_letter_topic], _TRANSACTION_SECONDS)
+        resources.callback(writer.close)
         writer.fence()
         self._output = Output(context, writer)
         self._committed: Offsets = {}
