@@ -3,6 +3,7 @@
 import functools
 import json
 from enum import StrEnum
+from math import isfinite
 from typing import Any
 
 import msgpack
@@ -60,7 +61,7 @@ class ArticleReader:
             try:
                 return self._from_object(msgpack.unpackb(value))
             except (ValueError, OverflowError) as error:
-                return Unreadable(Reason.INVALID_MSGPACK, f"invalid msgpack: {error or type(error).__name__}")
+                return Unreadable(Reason.INVALID_MSGPACK, f"invalid msgpack: {str(error) or type(error).__name__}")
         return self.read_text(value)
 
     def read_text(self, value: bytes, *, must_be_json: bool = False) -> Article | Unreadable:
@@ -106,7 +107,9 @@ class ArticleReader:
             found = ", ".join(str(name)[:40] for name in list(item)[:20]) or "none"
             return Unreadable(Reason.NO_TEXT, f"no text field (fields found: {found}); name it with --text-field")
         identifier = item[id_names[0]] if id_names else None
-        has_id = type(identifier) in (str, int, float) and identifier != ""
+        has_id = (
+            identifier != "" if type(identifier) in (str, int) else type(identifier) is float and isfinite(identifier)
+        )
         return Article(str(identifier) if has_id else None, f"{title}\n{text}", item)
 
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +22,7 @@ _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     ".xz": lzma.LZMAFile,
 }
 _JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
+_JSON_DOCUMENT = re.compile(rb"(\xef\xbb\xbf)?\s*(\[\s*\{|[\[{][ \t]*[\r\n])")
 _TABLE_SUFFIXES = {".csv", ".tsv"}
 
 
@@ -58,6 +60,17 @@ def _format_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path).suffix.lower()
 
 
+def _check_opening(file: str, data: bytes) -> None:
+    """Some lines of such files would pass for articles, and be learned."""
+    if b"\0" in data[:64] or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise UserError(f"{file} is UTF-16, compressed or binary", "Save it as UTF-8.")
+    if _JSON_DOCUMENT.match(data):
+        raise UserError(
+            f"{file} is a JSON array or spreads an object over lines",
+            "Give one object on each line, as `jq -c '.[]'` does for an array and `jq -c .` for objects.",
+        )
+
+
 def _read_file(file: str) -> Iterator[Chunk]:
     path = Path(file)
     with ExitStack() as stack:
@@ -68,8 +81,8 @@ def _read_file(file: str) -> Iterator[Chunk]:
         read = stream.read if raw.seekable() else stream.read1
         is_json, number, position = _format_suffix(path) in _JSON_SUFFIXES, 1, 0
         while data := read(_CHUNK_BYTES):
-            if number == 1 and data.startswith((b"\xff\xfe", b"\xfe\xff")):
-                raise UserError(f"{file} is in UTF-16", "Save it as UTF-8.")
+            if number == 1:
+                _check_opening(file, data)
             if not data.endswith(b"\n"):
                 rest = stream.readline(MAX_LINE_BYTES)
                 if len(rest) == MAX_LINE_BYTES:

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 
 from topicwire.operators import SnapshotError
 from topicwire.pipeline.errors import RecoveryNeededError, UserError
-from topicwire.pipeline.journal import Barrier, Checkpoint, Entry, Offsets, Progress, Rollback, Seek, Skip
+from topicwire.pipeline.journal import Barrier, Batch, Checkpoint, Entry, Offsets, Progress, Rollback, Seek, Skip
 from topicwire.pipeline.kafka.cluster import Cluster, error_of, positions
 from topicwire.pipeline.kafka.journal_reader import JournalReader
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.service.outcomes import checksum_of
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, Role
-from topicwire.pipeline.state import NoIntactSnapshotError, check_options, load, load_newest, new_state
+from topicwire.pipeline.state import NoIntactSnapshotError, State, check_options, load_named, load_newest, new_state
 from topicwire.pipeline.store import Store
 
 
@@ -35,28 +36,31 @@ def talking_to(cluster: Cluster) -> Iterator[None]:
 
 
 def roll_back(cluster: Cluster, store: Store, snapshot: str) -> None:
-    names = {str(stored.name): stored.name for stored in store.snapshots()}
-    remedy = "Choose an intact one from `topicwire snapshots`."
-    if snapshot not in names:
-        raise UserError(f"--state {store.url} has no snapshot {snapshot!r}", remedy)
-    try:
-        earlier = load(store, names[snapshot])
-    except SnapshotError as error:
-        raise UserError(f"snapshot {snapshot} is damaged: {error}", remedy) from error
+    earlier = _load_target(store, snapshot)
     with talking_to(cluster):
         _standing(cluster)
         newest = load_newest(store)
         if not (newest and newest.checkpoint and newest.checkpoint.owner == cluster.owner()):
             raise UserError(f"--state {store.url} is not this pipeline's", "Give the options that the service has.")
         _append(cluster, Rollback(snapshot))
+    # The leader could still prune it until that entry fenced it.
+    _load_target(store, snapshot)
     log.info("The service will go on from the model of %s, at %d articles.", snapshot, earlier.operator.articles)
+
+
+def _load_target(store: Store, snapshot: str) -> State:
+    try:
+        return load_named(store, snapshot)
+    except SnapshotError as error:
+        raise UserError(f"cannot roll back to {snapshot!r}: {error}", "Choose from `topicwire snapshots`.") from error
 
 
 def seek(cluster: Cluster, target: str) -> None:
     spec = _offset_spec(target)
     with talking_to(cluster):
         names = cluster.settings
-        if _standing(cluster).delegated_partitions:
+        progress = _standing(cluster)
+        if progress.delegated_partitions:
             raise UserError(
                 "label workers take their position from their group",
                 f"Stop them, and use kafka-consumer-groups.sh --group {names.pipeline_id} --reset-offsets.",
@@ -72,6 +76,8 @@ def seek(cluster: Cluster, target: str) -> None:
                 GroupOffsets(positions(names.input_topic, offsets), member.consumer_group_metadata()),
             )
     log.info("The service will go on from these offsets, by partition: %s", offsets)
+    if any(offset < progress.next_offsets.get(partition, 0) for partition, offset in offsets.items()):
+        log.info("What it has read before is labelled but not learned. To learn from dead letters, use `redrive`.")
 
 
 def _offset_spec(target: str) -> object:
@@ -95,10 +101,10 @@ def skip(cluster: Cluster, partition: int, offset: int) -> None:
             or offset >= cluster.end_offsets(topic, [partition])[partition]
         ):
             raise UserError(f"{topic} has no offset {offset} in partition {partition}", "Check both numbers.")
-        if offset < progress.next_offsets.get(partition, 0) and not progress.delegated_partitions:
-            raise UserError(
-                f"the service is past that message, at offset {progress.next_offsets[partition]}", "Check both numbers."
-            )
+        delegated, group = progress.delegated_partitions, cluster.settings.pipeline_id
+        position = (cluster.group_offsets(group, topic) if delegated else progress.output_offsets).get(partition, 0)
+        if offset < position:
+            raise UserError(f"the service is past that message, at offset {position}", "Check both numbers.")
         _append(cluster, Skip(partition, offset))
     log.info("Offset %d of partition %d will go to %s unread.", offset, partition, cluster.settings.dead_letter_topic)
 
@@ -116,23 +122,32 @@ def adopt(cluster: Cluster, store: Store, model: ModelSettings) -> None:
         ensure_owned_topics(cluster)
         if cluster.group_size(f"{names.pipeline_id}-election"):
             raise UserError("a replica of this pipeline is running", "Stop every replica, and wait out a killed one.")
+        saved, journal_end = state.checkpoint, cluster.end_offsets(names.journal_topic, [0])[0]
+        if saved and saved.owner == cluster.owner() and saved.journal_offset < journal_end:
+            raise UserError(f"--state {store.url} and the journal already belong together", "Start `topicwire run`.")
         barrier_offset = _append(cluster, Barrier(Role.BOTH, FieldSettings()))
-        # The group's offsets were committed with the outputs, so they stand in for a journal that has lost its batches.
-        labelled = Progress(cluster.input_shape().id, cluster.group_offsets(names.pipeline_id, names.input_topic))
-        checkpoint = _read_journal(cluster, labelled, barrier_offset + 1)
-    if state.checkpoint and state.checkpoint.progress.input_id == checkpoint.progress.input_id:
-        learned = state.checkpoint.progress
-        start = dict.fromkeys(learned.next_offsets, 0) | checkpoint.progress.next_offsets
-        checkpoint = replace(
-            checkpoint, progress=replace(checkpoint.progress, learned_below=learned.moved_to(start).learned_below)
-        )
-    state.checkpoint = checkpoint
-    state.generation = max((stored.name.generation for stored in store.snapshots()), default=0) + 1
-    store.write(state.name, state.to_bytes(), exclusive=True)
+        state.checkpoint = checkpoint = _adopted_checkpoint(cluster, saved.progress if saved else None, barrier_offset)
+        state.generation = max((stored.name.generation for stored in store.snapshots()), default=0) + 1
+        store.write(state.name, state.to_bytes(), exclusive=True)
+        # So that a new journal knows the position too, and `seek` can correct it.
+        _append(cluster, Batch([], checkpoint.progress, state.operator.articles, checksum_of([])))
     log.info(
         "`run` will go on with model %s, at %d articles, from these offsets: %s",
         *(state.lineage, state.operator.articles, checkpoint.progress.next_offsets or "the earliest"),
     )
+
+
+def _adopted_checkpoint(cluster: Cluster, saved: Progress | None, barrier_offset: int) -> Checkpoint:
+    """The position is the journal's, else the group's, which was committed with the outputs, else the snapshot's."""
+    names, input_id = cluster.settings, cluster.input_shape().id
+    if saved is None or saved.input_id != input_id:
+        saved = Progress(input_id, {})
+    labelled = saved.output_offsets | cluster.group_offsets(names.pipeline_id, names.input_topic)
+    checkpoint = _read_journal(cluster, Progress(input_id, labelled), barrier_offset + 1)
+    # The model may come from a pipeline that was further on in the same input.
+    start = dict.fromkeys(saved.next_offsets, 0) | checkpoint.progress.next_offsets
+    learned_below = checkpoint.progress.learned_below | saved.moved_to(start).learned_below
+    return replace(checkpoint, progress=replace(checkpoint.progress, learned_below=learned_below))
 
 
 def _standing(cluster: Cluster) -> Progress:
@@ -143,7 +158,7 @@ def _standing(cluster: Cluster) -> Progress:
     progress = _read_journal(cluster, unknown, end).progress
     if progress == unknown:
         raise UserError("this pipeline has never run", "Start it with `topicwire run` first.")
-    if progress.input_id and progress.input_id != cluster.input_shape().id:
+    if progress.input_id != cluster.input_shape().id:
         raise UserError(f"this pipeline does not read {cluster.settings.input_topic!r}", "Check --input-topic.")
     return progress
 

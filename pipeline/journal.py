@@ -11,6 +11,7 @@ from topicwire.pipeline.settings import FieldSettings, Role
 FORMAT_VERSION = 1
 
 Offsets = dict[int, int]
+Range = tuple[int, int, int]
 
 
 class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -22,6 +23,8 @@ class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
     learned_below: Offsets = {}
     # After workers that ran ahead of their learner: learn these, but do not label them again.
     labelled_below: Offsets = {}
+    # What a seek forwards passed over, as (partition, first offset, end offset): still to be learned if it is read.
+    passed_over: tuple[Range, ...] = ()
     skips: tuple[tuple[int, int], ...] = ()
     # While this is above 0, label workers own the output, and their group holds offsets for this many partitions.
     delegated_partitions: int = 0
@@ -29,6 +32,24 @@ class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def output_offsets(self) -> Offsets:
         return self.next_offsets | self.labelled_below
+
+    def has_learned(self, partition: int, offset: int) -> bool:
+        return offset < self.learned_below.get(partition, 0) and not any(
+            p == partition and start <= offset < end for p, start, end in self.passed_over
+        )
+
+    def read_to(self, offsets: Offsets) -> "Progress":
+        left = []
+        for partition, start, end in self.passed_over:
+            first, last = self.next_offsets[partition], offsets.get(partition, self.next_offsets[partition])
+            parts = [(start, min(end, first)), (max(start, last), end)] if first < last else [(start, end)]
+            left += [(partition, low, high) for low, high in parts if low < high]
+        return replace(self.moved_to(offsets), passed_over=tuple(left))
+
+    def sought(self, offsets: Offsets) -> "Progress":
+        reached = self.next_offsets | self.learned_below
+        gaps = [(p, reached.get(p, 0), offset) for p, offset in offsets.items() if offset > reached.get(p, 0)]
+        return replace(self.moved_to(offsets), labelled_below={}, passed_over=(*self.passed_over, *gaps))
 
     def moved_to(self, offsets: Offsets) -> "Progress":
         """Go on, or back, to these offsets, remembering how far the model has already learned."""
@@ -56,7 +77,7 @@ class Barrier(_Entry, frozen=True):
 class Batch(_Entry, frozen=True):
     """Committed with a batch's outputs. `ranges` are (partition, first offset, end offset), in the order learned."""
 
-    ranges: list[tuple[int, int, int]]
+    ranges: list[Range]
     progress: Progress
     articles: int
     checksum: int
@@ -65,6 +86,7 @@ class Batch(_Entry, frozen=True):
 class Delegation(_Entry, frozen=True):
     """A learner's entry, before each of its snapshots. The first one lets label workers start."""
 
+    input_id: str
     partitions: int
 
 
@@ -108,10 +130,12 @@ class Checkpoint(msgspec.Struct, frozen=True):
                 changes = {"role": role, "fields": fields}
             case Batch():
                 progress = entry.progress
-            case Delegation(partitions):
+            case Delegation(input_id, partitions):
+                # Offsets are handed over once for each input topic, even if no snapshot knows the new one yet.
+                progress = progress if input_id == progress.input_id else Progress(input_id, {})
                 progress = replace(progress, delegated_partitions=partitions)
             case Seek(offsets):
-                progress = replace(progress.moved_to(offsets), labelled_below={})
+                progress = progress.sought(offsets)
             case Skip(partition, offset):
                 progress = replace(progress, skips=(*progress.skips, (partition, offset)))
         return replace(self, journal_offset=journal_offset, progress=progress, **changes)

@@ -1,91 +1,154 @@
 """`topicwire redrive`: moves dead letters back to the input topic, each exactly once."""
 
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from typing import NamedTuple
 
 from confluent_kafka import Message
 
 from topicwire.pipeline import dead_letters
-from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.errors import DeniedError, UserError
 from topicwire.pipeline.interventions import talking_to
+from topicwire.pipeline.journal import Offsets
 from topicwire.pipeline.kafka.cluster import Cluster, positions
 from topicwire.pipeline.kafka.polling import headers_of, offset_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
 from topicwire.pipeline.logs import log
 
-_OFFSETS_PER_TRANSACTION = 500
+_OFFSETS_AT_ONCE = 500
 
 
 def redrive_dead_letters(cluster: Cluster) -> None:
+    try:
+        with talking_to(cluster), ExitStack() as resources:
+            _Redrive(cluster, resources).run()
+    except DeniedError as error:
+        names = cluster.settings
+        raise UserError(
+            "Kafka denied `redrive` access",
+            f"Besides the service's ACLs, grant Write on {names.input_topic}, and Read and Delete on "
+            f"{names.dead_letter_topic}. Running it again moves nothing twice.",
+        ) from error
+
+
+class _Origin(NamedTuple):
+    partition: int
+    offset: int
+    learned: bool
+    minimal: bool
+
+
+class _Redrive:
     """The group's offsets, committed with the copies, mark what was moved. Those letters are then deleted."""
-    names = cluster.settings
-    topic, group = names.dead_letter_topic, f"{names.pipeline_id}-redrive"
-    moved = kept = 0
-    with talking_to(cluster):
-        shape = cluster.describe(topic)
-        if shape is None:
-            raise UserError(f"the dead-letter topic {topic!r} does not exist", "Give the options that the service has.")
-        writer = Writer(cluster, group, [names.input_topic, topic], 60)
-        writer.fence()
-        partitions = range(shape.partitions)
-        first, done = cluster.first_offsets(topic, partitions), cluster.group_offsets(group, topic)
+
+    def __init__(self, cluster: Cluster, resources: ExitStack) -> None:
+        self._cluster, self._names = cluster, cluster.settings
+        self._topic, self._group = self._names.dead_letter_topic, f"{self._names.pipeline_id}-redrive"
+        self._input_shape, self._shape = cluster.input_shape(), cluster.dead_letter_shape()
+        self._input = resources.enter_context(closing(RangeReader(cluster, self._names.input_topic)))
+        self._letters = resources.enter_context(closing(RangeReader(cluster, self._topic)))
+        self._member = resources.enter_context(closing(cluster.consumer({"group.id": self._group})))
+        self._writer = Writer(cluster, self._group, [self._names.input_topic, self._topic], 60)
+
+    def run(self) -> None:
+        cluster, partitions = self._cluster, range(self._shape.partitions)
+        self._writer.fence()
+        first, done = cluster.first_offsets(self._topic, partitions), cluster.group_offsets(self._group, self._topic)
+        starts = {partition: max(offset, done.get(partition, 0)) for partition, offset in first.items()}
         # Letters that die again land beyond these ends, and wait for the next redrive.
-        ends = cluster.end_offsets(topic, partitions, committed=True)
-        with (
-            closing(RangeReader(cluster, topic)) as letters,
-            closing(_Returner(cluster)) as returner,
-            closing(cluster.consumer({"group.id": group})) as member,
-        ):
-            for partition, end in ends.items():
-                for start in range(max(first[partition], done.get(partition, 0)), end, _OFFSETS_PER_TRANSACTION):
-                    stop = min(end, start + _OFFSETS_PER_TRANSACTION)
-                    batch = letters.read(shape.id, [(partition, start, stop)])
-                    offsets = GroupOffsets(positions(topic, {partition: stop}), member.consumer_group_metadata())
-                    count = returner.send(writer, batch, offsets)
-                    moved, kept = moved + count, kept + len(batch) - count
-        cluster.delete_below(topic, ends)
-    log.info("Moved %d dead letters back to %s. %d stay in %s.", moved, names.input_topic, kept, topic)
+        ends = cluster.end_offsets(self._topic, partitions, committed=True)
+        superseded_at = self._find_superseding(starts, ends)
+        fates: Counter[str] = Counter()
+        for partition, end, letters in _scan(self._letters, self._shape.id, starts, ends):
+            current = [letter for letter in letters if not self._is_superseded(letter, superseded_at)]
+            fates["dropped"] += len(letters) - len(current)
+            fates.update("moved" if moved else "kept" for moved in self._send(current, {partition: end}))
+        log.info(
+            "Moved %d dead letters back to %s, kept %d, and dropped %d that were taken down or replaced since.",
+            *(fates["moved"], self._names.input_topic, fates["kept"], fates["dropped"]),
+        )
+        cluster.delete_below(self._topic, ends)
 
+    def _find_superseding(self, starts: Offsets, ends: Offsets) -> dict[tuple[int, bytes | None], int]:
+        """For each letter's key, the last tombstone in the input, or on a compacted input the last message."""
+        found: dict[tuple[int, bytes | None], int] = {}
+        oldest: Offsets = {}
+        for _, _, letters in _scan(self._letters, self._shape.id, starts, ends):
+            for letter in letters:
+                if (origin := self._origin(letter)) and (key := self._key(letter, origin)) is not None:
+                    found[origin.partition, key] = -1
+                    oldest[origin.partition] = min(origin.offset, oldest.get(origin.partition, origin.offset))
+        topic = self._names.input_topic
+        compacted = "compact" in self._cluster.topic_config(topic).get("cleanup.policy", "")
+        input_ends = self._cluster.end_offsets(topic, oldest, committed=True)
+        for partition, _, messages in _scan(self._input, self._input_shape.id, oldest, input_ends):
+            for message in messages:
+                if (partition, message.key()) in found and (compacted or message.value() is None):
+                    found[partition, message.key()] = offset_of(message)
+        return found
 
-class _Returner:
-    def __init__(self, cluster: Cluster) -> None:
-        self._names = cluster.settings
-        self._input = cluster.input_shape()
-        self._originals = RangeReader(cluster, self._names.input_topic)
+    def _is_superseded(self, letter: Message, superseded_at: dict[tuple[int, bytes | None], int]) -> bool:
+        origin = self._origin(letter)
+        return (
+            origin is not None and superseded_at.get((origin.partition, self._key(letter, origin)), -1) > origin.offset
+        )
 
-    def send(self, writer: Writer, letters: list[Message], offsets: GroupOffsets) -> int:
-        """Return how many went back. One that cannot is written to the dead-letter topic again."""
+    def _send(self, letters: list[Message], done: Offsets) -> list[bool]:
+        """Return which went back. One that cannot is written to the dead-letter topic again."""
         records = [self._returned(letter) for letter in letters]
 
         def keep(index: int, refusal: str) -> Outgoing:
-            if records[index].topic == self._names.dead_letter_topic:
+            if records[index].topic == self._topic:
                 raise UserError(f"a dead letter cannot be kept: {refusal}", "Raise that topic's max.message.bytes.")
             records[index] = self._kept(letters[index], f"the input topic refuses it: {refusal}")
             return records[index]
 
-        writer.commit(records, offsets=offsets, stand_in=keep)
-        return sum(record.topic == self._names.input_topic for record in records)
+        offsets = GroupOffsets(positions(self._topic, done), self._member.consumer_group_metadata())
+        self._writer.commit(records, offsets=offsets, stand_in=keep)
+        return [record.topic != self._topic for record in records]
+
+    def _origin(self, letter: Message) -> _Origin | None:
+        headers = {name: value or b"" for name, value in headers_of(letter) or ()}
+        if headers.get(dead_letters.SOURCE_TOPIC) != self._names.input_topic.encode():
+            return None
+        partition, offset = int(headers[dead_letters.SOURCE_PARTITION]), int(headers[dead_letters.SOURCE_OFFSET])
+        origin = _Origin(partition, offset, dead_letters.LEARNED in headers, dead_letters.MINIMAL in headers)
+        return origin if partition < self._input_shape.partitions else None
+
+    def _original(self, letter: Message, origin: _Origin) -> Message | None:
+        if not origin.minimal:
+            return letter
+        found = self._input.read(self._input_shape.id, [(origin.partition, origin.offset, origin.offset + 1)])
+        return found[0] if found else None
+
+    def _key(self, letter: Message, origin: _Origin) -> bytes | None:
+        original = self._original(letter, origin)
+        return None if original is None else original.key()
 
     def _returned(self, letter: Message) -> Outgoing:
-        described = {name: value or b"" for name, value in headers_of(letter) or ()}
-        if described.get(dead_letters.SOURCE_TOPIC) != self._names.input_topic.encode():
-            return self._kept(letter, "it is not from this input topic")
-        partition, offset = int(described[dead_letters.SOURCE_PARTITION]), int(described[dead_letters.SOURCE_OFFSET])
-        partition_exists, message = partition < self._input.partitions, letter
-        if dead_letters.MINIMAL in described:
-            found = self._originals.read(self._input.id, [(partition, offset, offset + 1)]) if partition_exists else []
-            if not found:
-                return self._kept(letter, "its bytes have expired from the input topic")
-            message = found[0]
+        origin = self._origin(letter)
+        if origin is None:
+            return self._kept(letter, "it is not from a partition of this input topic")
+        message = self._original(letter, origin)
+        if message is None:
+            return self._kept(letter, "its bytes have expired from the input topic")
         headers = dead_letters.senders_own(headers_of(message))
-        if dead_letters.LEARNED in described:
+        if origin.learned:
             headers.append((dead_letters.LEARNED, "true"))
-        target = partition if partition_exists else ANY_PARTITION
-        return Outgoing(self._names.input_topic, message.value(), message.key(), target, headers)
+        return Outgoing(self._names.input_topic, message.value(), message.key(), origin.partition, headers)
 
     def _kept(self, letter: Message, why: str) -> Outgoing:
         log.warning("The dead letter at offset %d stays: %s.", offset_of(letter), why)
-        return Outgoing(self._names.dead_letter_topic, letter.value(), letter.key(), ANY_PARTITION, headers_of(letter))
+        return Outgoing(self._topic, letter.value(), letter.key(), ANY_PARTITION, headers_of(letter))
 
-    def close(self) -> None:
-        self._originals.close()
+
+def _scan(
+    reader: RangeReader, topic_id: str, starts: Offsets, ends: Offsets
+) -> Iterator[tuple[int, int, list[Message]]]:
+    """Yield a partition, an offset, and the messages since the last one yielded."""
+    for partition, end in ends.items():
+        for start in range(starts[partition], end, _OFFSETS_AT_ONCE):
+            stop = min(end, start + _OFFSETS_AT_ONCE)
+            yield partition, stop, reader.read(topic_id, [(partition, start, stop)])

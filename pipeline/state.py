@@ -89,6 +89,14 @@ def load(store: Store, name: SnapshotName) -> State:
         raise UserError(f"snapshot {name} in {store.url} is too new: {error}", "Upgrade topicwire.") from error
 
 
+def load_named(store: Store, name: str) -> State:
+    """Raises `SnapshotError` if that snapshot is damaged or missing."""
+    for stored in store.snapshots():
+        if str(stored.name) == name:
+            return load(store, stored.name)
+    raise SnapshotError(f"{store.url} has no snapshot of that name")
+
+
 def load_newest(store: Store, *, or_older: bool = True) -> State | None:
     """The newest intact snapshot, or None if the store has none at all.
 

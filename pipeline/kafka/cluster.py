@@ -168,6 +168,9 @@ class Cluster:
             self.settings.journal_topic, "journal", "Give the --output-topic or --journal-topic that the service has."
         )
 
+    def dead_letter_shape(self) -> Shape:
+        return self._existing(self.settings.dead_letter_topic, "dead-letter", "Give the options that the service has.")
+
     def _existing(self, topic: str, kind: str, remedy: str) -> Shape:
         if shape := self.describe(topic):
             return shape

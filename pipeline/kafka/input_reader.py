@@ -52,7 +52,7 @@ class InputReader:
             if same and not arrivals.misplaced and self._cluster.recent_shape(self._topic) == self._shape:
                 self._at_end |= arrivals.at_end
                 if arrivals.next_offsets:
-                    self.progress = self.progress.moved_to(arrivals.next_offsets)
+                    self.progress = self.progress.read_to(arrivals.next_offsets)
                 return arrivals.messages()
         self._find_place()
         return []

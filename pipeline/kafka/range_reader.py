@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from confluent_kafka import Message, TopicPartition
 
+from topicwire.pipeline.journal import Range
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.polling import offset_of, poll_arrivals
 
@@ -39,7 +40,7 @@ class RangeReader:
         self._lanes: dict[int, _Lane] = {}
         self._consumer = cluster.consumer()
 
-    def read(self, topic_id: str, ranges: Sequence[tuple[int, int, int]]) -> list[Message]:
+    def read(self, topic_id: str, ranges: Sequence[Range]) -> list[Message]:
         """Ranges are (partition, first offset, end offset), at most one for each partition."""
         if topic_id != self._topic_id:
             self._topic_id = topic_id

@@ -23,14 +23,8 @@ _INIT_SECONDS = 20
 _ANSWER_SECONDS = 15
 _RETRY_SECONDS = 1
 _ENTRY = -1
-_REFUSED_FOR_GOOD = {
-    KafkaError.MSG_SIZE_TOO_LARGE,
-    KafkaError.RECORD_LIST_TOO_LARGE,
-    KafkaError.INVALID_RECORD,
-    KafkaError.INVALID_MSG,
-    KafkaError.INVALID_TIMESTAMP,
-    KafkaError._INVALID_DIFFERENT_RECORD,
-}
+_TOO_LARGE = {KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE}
+_REFUSALS = {*_TOO_LARGE, KafkaError.INVALID_RECORD, KafkaError.INVALID_TIMESTAMP}
 _OUT_OF_GROUP = {KafkaError.ILLEGAL_GENERATION, KafkaError.UNKNOWN_MEMBER_ID, KafkaError.FENCED_INSTANCE_ID}
 
 _retry_log = occasional_log("transactions")
@@ -54,11 +48,7 @@ StandIn = Callable[[int, str], Outgoing]
 
 
 class _Deliveries:
-    """The broker's answers within one transaction, by the record's index.
-
-    Apart from the writer, because the client never lets go of some failed records' callbacks, and through a callback
-    it would keep the producer alive.
-    """
+    """The broker's answers by record. Apart from the writer, or a pending callback would keep the producer alive."""
 
     def __init__(self) -> None:
         self.entry_offset = -1
@@ -115,27 +105,28 @@ class Writer:
         Every attempt sends the same results, since the model has already learned the batch.
         """
         records = list(records)
-        # The broker refuses a whole batch for one record, so each record of such a batch is next sent alone.
-        suspects: set[int] = set()
-        while error := self._attempt(records, suspects, entry, offsets):
-            refused = {
-                index: why for index, why in self._deliveries.failures.items() if why.code() in _REFUSED_FOR_GOOD
-            }
-            if _ENTRY in refused:
-                raise UserError(
-                    f"the journal topic refuses an entry: {refused[_ENTRY].str()}",
-                    "Check its max.message.bytes and timestamp limits, and this machine's clock.",
-                )
-            for index in refused.keys() & suspects:
-                records[index] = stand_in(index, refused[index].str()) if stand_in else records[index]
-            suspects.update(refused)
+        alone: set[int] = set()
+        while error := self._attempt(records, alone, entry, offsets):
+            refused = {index: why for index, why in self._deliveries.failures.items() if why.code() in _REFUSALS}
+            for index, why in refused.items():
+                # The broker names an invalid record, but a size applies to a batch, so each of it is next sent alone.
+                if why.code() in _TOO_LARGE and index not in alone:
+                    alone.add(index)
+                elif stand_in and index != _ENTRY:
+                    records[index] = stand_in(index, why.str())
+                    alone.discard(index)
+                else:
+                    raise UserError(
+                        f"the journal topic refuses an entry: {why.str()}",
+                        "Check its max.message.bytes and timestamp limits, and this machine's clock.",
+                    )
             if not refused:
                 _retry_log.warning("A transaction was aborted, and will be sent again: %s", error.str())
                 time.sleep(_RETRY_SECONDS)
         return self._deliveries.entry_offset
 
     def _attempt(
-        self, records: Sequence[Outgoing], suspects: set[int], entry: Entry | None, offsets: GroupOffsets | None
+        self, records: Sequence[Outgoing], alone: set[int], entry: Entry | None, offsets: GroupOffsets | None
     ) -> KafkaError | None:
         """The commit order. Returns the error if the transaction was aborted."""
         self._deliveries.failures.clear()
@@ -143,23 +134,26 @@ class Writer:
             self._producer.begin_transaction()
             if entry is not None:
                 self._produce_entry(entry)
-            self._produce(records, suspects)
+            self._produce(records, alone)
             self._await_delivery()
             if offsets and offsets.positions:
                 _until_answered(self._producer.send_offsets_to_transaction, *offsets)
             _until_answered(self._producer.commit_transaction)
         except KafkaException as exception:
-            return self._abort(self._root_cause(error_of(exception)))
-        return None
+            symptom = error_of(exception)
+        else:
+            return None
+        # Outside the handler: the client never frees an error it raises, and that would hold this one's frames.
+        return self._abort(self._root_cause(symptom))
 
     def _produce_entry(self, entry: Entry) -> None:
         report = functools.partial(self._deliveries.report, _ENTRY)
         self._producer.produce(self._cluster.settings.journal_topic, encode_entry(entry), None, 0, report)
 
-    def _produce(self, records: Sequence[Outgoing], suspects: set[int]) -> None:
+    def _produce(self, records: Sequence[Outgoing], alone: set[int]) -> None:
         produce, on_delivery = self._producer.produce, self._deliveries.report
         for index, record in enumerate(records):
-            if suspects and (index in suspects or index - 1 in suspects):
+            if alone and (index in alone or index - 1 in alone):
                 self._await_delivery()
             report = functools.partial(on_delivery, index)
             produce(record.topic, record.value, record.key, record.partition, report, headers=record.headers)

@@ -44,7 +44,8 @@ class Leadership:
             while not self._election.leads():
                 if self._election.joined.is_set() and not announced and not self._election.leads():
                     log.info("Another replica leads. Standing by.")
-                    context.status.phase, announced = Phase.STANDBY, True
+                    context.status.phase = Phase.STANDBY
+                    context.status.has_stood_by = announced = True
                 context.pause()
                 watch.check()
                 replica.follow()
@@ -68,8 +69,8 @@ class Leadership:
             self._uploader.save_now(state)
             self._journal.start_at(barrier_offset + 1)
         elif not replica.exact:
-            self._report_loss(replica, state.checkpoint)
             self._uploader.save_now(state)
+            self._report_loss(replica, state.checkpoint)
         elif replica.replayed_messages:
             self._uploader.note_change(replica.replayed_messages)
         log.info(
@@ -120,6 +121,6 @@ class Leadership:
         )
 
     def finish(self) -> None:
-        # A standby needs nothing from the last snapshot, so it can take over while that is stored.
+        # A standby can do without the last snapshot, so it takes over while that is stored.
         self._election.close()
         self._uploader.save_last(self.state)

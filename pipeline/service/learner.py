@@ -10,7 +10,7 @@ from topicwire.pipeline.journal import Delegation
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leadership import Leadership
 from topicwire.pipeline.service.outcomes import Outcome
-from topicwire.pipeline.service.output import count_articles
+from topicwire.pipeline.service.output import count_articles, report_unreadable
 
 _LAG_CHECK_SECONDS = 1
 
@@ -32,6 +32,7 @@ class Learner(Leadership):
             self._mark_journal()
         if outcomes:
             count_articles(outcomes)
+            report_unreadable(outcomes, "cannot be learned")
             self._uploader.note_change(len(outcomes))
         # A young model changes fast, and the workers see it only through snapshots.
         if self._uploader.is_due(early=articles > 2 * self._published_articles):
@@ -48,7 +49,7 @@ class Learner(Leadership):
         progress = self.progress
         # Offsets are handed over once. From then on they are the workers'.
         offsets = None if progress.delegated_partitions else self._group_offsets(progress)
-        entry = Delegation(progress.delegated_partitions or len(progress.next_offsets))
+        entry = Delegation(progress.input_id, progress.delegated_partitions or len(progress.next_offsets))
         with self._context.status.stage("commit"):
             journal_offset = self._writer.commit(entry=entry, offsets=offsets)
         self.state.checkpoint = self.checkpoint.after(journal_offset, entry)

@@ -56,18 +56,15 @@ def serve(context: Context) -> None:
     status, delay = context.status, 0.0
     with suppress(StopRequestedError):
         while True:
-            started, delivered = time.monotonic(), status.outcomes_delivered
+            started, done = time.monotonic(), status.messages_done
             try:
                 _serve_term(context)
                 return
-            except KafkaException as exception:
-                error = error_of(exception)
-                _begin_recovery(context, context.cluster.denial(error) or RecoveryNeededError(error.str()))
-            except (RecoveryNeededError, UnavailableError, DeniedError) as failure:
-                _begin_recovery(context, failure)
-            # The failure's traceback holds the old model, its batch and its clients in a cycle.
+            except (KafkaException, RecoveryNeededError, UnavailableError, DeniedError) as exception:
+                _begin_recovery(context, exception)
+            # Now, so that the old model is gone before the next is loaded.
             gc.collect()
-            was_useful = status.outcomes_delivered > delivered or time.monotonic() - started > _MAX_DELAY_SECONDS
+            was_useful = status.messages_done > done or time.monotonic() - started > _MAX_DELAY_SECONDS
             delay = 0 if was_useful else min(_MAX_DELAY_SECONDS, 2 * delay or 0.25)
             context.pause(delay)
 
@@ -106,6 +103,7 @@ def _work(context: Context, duty: Duty) -> None:
                 learn, all_topics = service.role is not Role.LABEL, context.record.all_topics
                 assign_topics(outcomes, duty.state.operator, learn=learn, all_topics=all_topics)
         duty.commit(outcomes)
+        status.messages_done += len(messages)
         if messages or not duty.caught_up:
             busy_at = time.monotonic()
         elif service.until_idle is not None and time.monotonic() - busy_at >= service.until_idle:
@@ -115,7 +113,10 @@ def _work(context: Context, duty: Duty) -> None:
 def _begin_recovery(context: Context, failure: Exception) -> None:
     """What has never worked is a mistake to report. What has worked is waited for."""
     status = context.status
-    if isinstance(failure, DeniedError) and not status.outcomes_delivered:
+    _drop_tracebacks(failure)
+    if isinstance(failure, KafkaException):
+        failure = context.cluster.denial(error_of(failure)) or RecoveryNeededError(error_of(failure).str())
+    if isinstance(failure, DeniedError) and not (status.messages_done or status.has_stood_by):
         raise failure
     if status.phase is not Phase.STARTING:
         status.phase = Phase.RECOVERING
@@ -123,3 +124,9 @@ def _begin_recovery(context: Context, failure: Exception) -> None:
     elif isinstance(failure, UnavailableError):
         raise failure
     log.warning("Starting over from the snapshots and the journal: %s", failure)
+
+
+def _drop_tracebacks(failure: BaseException | None) -> None:
+    """The Kafka client never frees an error it raises, which may lead through these to the old model and clients."""
+    while failure:
+        failure.__traceback__, failure = None, failure.__context__

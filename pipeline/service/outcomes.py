@@ -8,7 +8,7 @@ from confluent_kafka import Message
 from topicwire.operators import Assignment, TopicOperator
 from topicwire.pipeline.articles import Article, ArticleReader, Reason, Unreadable
 from topicwire.pipeline.dead_letters import was_learned
-from topicwire.pipeline.journal import Progress
+from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of
 
 
@@ -25,7 +25,7 @@ class Outcome(msgspec.Struct, gc=False):
 
 
 def parse_messages(messages: list[Message], reader: ArticleReader, progress: Progress) -> list[Outcome]:
-    skips, learned_below = set(progress.skips), progress.learned_below
+    skips, rereading = set(progress.skips), bool(progress.learned_below)
     outcomes = []
     for message in messages:
         partition, offset, value = partition_of(message), offset_of(message), message.value()
@@ -35,7 +35,9 @@ def parse_messages(messages: list[Message], reader: ArticleReader, progress: Pro
             reading = Unreadable(Reason.SKIPPED, "an operator stepped over it")
         else:
             reading = None if value is None else reader.read(value)
-        already_learned = offset < learned_below.get(partition, 0) or (headers is not None and was_learned(headers))
+        already_learned = (rereading and progress.has_learned(partition, offset)) or bool(
+            headers and was_learned(headers)
+        )
         outcomes.append(Outcome(message, partition, offset, headers, reading, already_learned))
     return outcomes
 
@@ -54,7 +56,7 @@ def assign_topics(outcomes: list[Outcome], operator: TopicOperator, *, learn: bo
                 outcome.assignment = assignment
 
 
-def ranges_of(outcomes: list[Outcome]) -> list[tuple[int, int, int]]:
+def ranges_of(outcomes: list[Outcome]) -> list[Range]:
     """A batch holds each partition's messages together and in order."""
     first = {outcome.partition: outcome.offset for outcome in reversed(outcomes)}
     last = {outcome.partition: outcome.offset for outcome in outcomes}

@@ -12,6 +12,7 @@ from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.records import KafkaSource, RecordEncoder
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.outcomes import Outcome
+from topicwire.pipeline.settings import Role
 
 _ENCODING_HEADERS = {"contenttype", "contentencoding", "contentlength", "typeid", "contenttypeid", "valueschemaid"}
 _RECORD_OVERHEAD_BYTES = 200
@@ -23,8 +24,12 @@ class Output:
         self._context, self._writer = context, writer
         self._names = context.cluster.settings
         self._encoder = RecordEncoder(context.record, context.service.output_format)
-        # A refusal that can be foreseen saves an aborted transaction.
-        config = context.cluster.topic_config(self._names.output_topic)
+        self._read_limits()
+
+    def _read_limits(self) -> None:
+        """A refusal that can be foreseen saves an aborted transaction."""
+        config = self._context.cluster.topic_config(self._names.output_topic)
+        self._limits_are_stale = False
         self._needs_keys = "compact" in config.get("cleanup.policy", "")
         self._max_bytes = float(config.get("max.message.bytes", "inf")) - _RECORD_OVERHEAD_BYTES
 
@@ -32,13 +37,14 @@ class Output:
         """Returns the journal entry's offset."""
         status, cluster = self._context.status, self._context.cluster
         with status.stage("encode", timed=bool(outcomes)):
-            shapes = cluster.recent_shape(self._names.input_topic), cluster.recent_shape(self._names.output_topic)
-            aligned = len({shape and shape.partitions for shape in shapes}) == 1
+            if self._limits_are_stale:
+                self._read_limits()
+            source, target = map(cluster.recent_shape, (self._names.input_topic, self._names.output_topic))
+            aligned = source is not None and target is not None and source.partitions == target.partitions
             records = [self._record(outcome, lineage, aligned) for outcome in outcomes]
         with status.stage("commit", timed=bool(outcomes)):
             stand_in = functools.partial(self._stand_in, outcomes, set())
             journal_offset = self._writer.commit(records, entry, offsets, stand_in)
-        status.outcomes_delivered += len(outcomes)
         self._count(outcomes)
         return journal_offset
 
@@ -66,7 +72,9 @@ class Output:
 
     def _dead_letter(self, outcome: Outcome, problem: Unreadable, *, minimal: bool = False) -> Outgoing:
         outcome.reading = problem
-        learned = outcome.already_learned or outcome.assignment is not None
+        # A worker cannot tell whether the learner passed a message before it was skipped.
+        maybe_learned = problem.reason is Reason.SKIPPED and self._context.service.role is Role.LABEL
+        learned = outcome.already_learned or outcome.assignment is not None or maybe_learned
         headers = dead_letters.describe(
             problem, self._names.input_topic, outcome.partition, outcome.offset, learned=learned, minimal=minimal
         )
@@ -80,6 +88,7 @@ class Output:
     def _stand_in(self, outcomes: list[Outcome], minimal: set[int], index: int, refusal: str) -> Outgoing:
         """A refused record becomes a dead letter, and a refused dead letter a minimal one."""
         outcome = outcomes[index]
+        self._limits_are_stale = True
         if index in minimal:
             raise UserError(
                 f"the dead-letter topic {self._names.dead_letter_topic!r} refuses even an empty record: {refusal}",
@@ -92,18 +101,19 @@ class Output:
 
     def _count(self, outcomes: list[Outcome]) -> None:
         count_articles(outcomes)
-        others = [(outcome, outcome.reading) for outcome in outcomes if not isinstance(outcome.reading, Article)]
-        dead = [(outcome, reading) for outcome, reading in others if isinstance(reading, Unreadable)]
-        metrics.TOMBSTONES.inc(len(others) - len(dead))
-        for reason, count in Counter(problem.reason for _, problem in dead).items():
+        metrics.TOMBSTONES.inc(sum(outcome.reading is None for outcome in outcomes))
+        for reason, count in report_unreadable(outcomes, f"went to {self._names.dead_letter_topic}").items():
             metrics.DEAD_LETTERS.labels(reason).inc(count)
-        if dead:
-            outcome, problem = dead[0]
-            _dead_letter_log.warning(
-                "%d of %d messages went to %s. The first, partition %d offset %d: %s",
-                *(len(dead), len(outcomes), self._names.dead_letter_topic),
-                *(outcome.partition, outcome.offset, problem.detail),
-            )
+
+
+def report_unreadable(outcomes: list[Outcome], fate: str) -> Counter[Reason]:
+    unreadable = [(outcome, outcome.reading) for outcome in outcomes if type(outcome.reading) is Unreadable]
+    for outcome, problem in unreadable[:1]:
+        _dead_letter_log.warning(
+            "%d of %d messages %s. The first, partition %d offset %d: %s",
+            *(len(unreadable), len(outcomes), fate, outcome.partition, outcome.offset, problem.detail),
+        )
+    return Counter(problem.reason for _, problem in unreadable)
 
 
 def count_articles(outcomes: list[Outcome]) -> None:

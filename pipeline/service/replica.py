@@ -13,7 +13,7 @@ from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.outcomes import assign_topics, checksum_of, parse_messages
 from topicwire.pipeline.service.ownership import load_own_state
-from topicwire.pipeline.state import State, load
+from topicwire.pipeline.state import State, load_named
 
 
 class Replica:
@@ -102,11 +102,8 @@ class Replica:
 
     def _roll_back(self, state: State, snapshot: str) -> None:
         self.exact = False
-        names = {str(stored.name): stored.name for stored in self._context.store.snapshots()}
         try:
-            if snapshot not in names:
-                raise SnapshotError("it has been pruned")
-            earlier = load(self._context.store, names[snapshot])
+            earlier = load_named(self._context.store, snapshot)
         except SnapshotError as error:
             log.error("Cannot roll back to snapshot %s: %s.", snapshot, error)
             return

@@ -28,7 +28,8 @@ class Status:
     def __init__(self) -> None:
         self.phase = Phase.STARTING
         self.committed: Offsets = {}
-        self.outcomes_delivered = 0
+        self.messages_done = 0
+        self.has_stood_by = False
         self.brokers_up = True
         self.snapshot: Stored | None = None
         self.unsaved_since: float | None = None

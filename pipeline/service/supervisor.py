@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from confluent_kafka import KafkaException
 
 from topicwire.pipeline import metrics
+from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.periodic import Periodic
 from topicwire.pipeline.service.context import Context
@@ -90,9 +91,9 @@ class _LagSampler:
         committed = status.committed
         try:
             ends = cluster.end_offsets(cluster.settings.input_topic, committed, committed=True)
-        except KafkaException:
-            # The last figures stay up, and brokers_up says that they are stale.
-            status.brokers_up = False
+        except KafkaException as exception:
+            # The last figures stay up. The client's own errors, such as a timeout, have negative codes.
+            status.brokers_up = error_of(exception).code() > 0
             return
         status.brokers_up = True
         for partition, end in ends.items():

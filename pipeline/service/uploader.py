@@ -27,7 +27,7 @@ class Uploader:
         self._messages_in_upload = 0
         self._first_change_after_copy: float | None = None
         self._retry_at = 0.0
-        self._warned_of_trimming = False
+        self._warned_of_trimming = self._closed = False
 
     def note_change(self, messages: int) -> None:
         self._unsaved_messages += messages
@@ -75,6 +75,7 @@ class Uploader:
             self._try_to_store(state)
 
     def close(self) -> None:
+        self._closed = True
         self._status.unsaved_since = None
 
     def _try_to_store(self, state: State) -> None:
@@ -92,6 +93,9 @@ class Uploader:
             store.write(state.name, data)
         self._status.snapshot = Stored(state.name, len(data), time.time())
         log.info("Saved snapshot %s: %d articles, %.1f MB.", state.name, state.operator.articles, len(data) / 1e6)
+        if self._closed:
+            # The term has ended, perhaps for a rollback to the very snapshot that would be pruned.
+            return
         oldest = store.prune(state.name, self._context.service.keep_snapshots)
         if oldest.generation == state.generation:
             try:

@@ -47,6 +47,7 @@ def test_spellings_of_one_article(value):
         (b'{"text": "raw\nline break"}', None, "\nraw\nline break"),
         (b'{"text": "cut emoji \\ud83d"}', None, "\ncut emoji \ud83d"),
         ({"id": 0, "title": "Headline only"}, "0", "Headline only\n"),
+        ({"id": float("nan"), "text": "x"}, None, "\nx"),
         ({"id": None, "text": ""}, None, "\n"),
     ],
 )

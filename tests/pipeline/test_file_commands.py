@@ -159,6 +159,7 @@ def test_a_damaged_snapshot_stops_learning_but_not_reading(tmp_path):
         ("label .", "is a folder"),
         ("label table.csv", "is a table"),
         ("label utf16.txt", "Save it as UTF-8"),
+        ("label array.txt", "is a JSON array"),
         ("label cut.gz", "cut.gz cannot be read"),
         ("label - --frozen", "--frozen has no model"),
         ("label - --frozen --state nowhere", "holds no snapshot"),
@@ -173,6 +174,7 @@ def test_a_damaged_snapshot_stops_learning_but_not_reading(tmp_path):
 def test_mistakes_get_one_line(tmp_path, arguments, cause):
     (tmp_path / "table.csv").write_text("id,text\n1,oil\n")
     (tmp_path / "utf16.txt").write_text("oil\n", encoding="utf-16")
+    (tmp_path / "array.txt").write_text(json.dumps([{"text": "oil", "tags": ["oil"]}], indent=2))
     (tmp_path / "cut.gz").write_bytes(gzip.compress(b"oil\n" * 100)[:-9])
     assert cause in error_line(*arguments.split(), cwd=tmp_path, input="")
     assert not (tmp_path / "nowhere").exists()

@@ -165,6 +165,11 @@ class Rig:
         self.admin.delete_topics([topic])[topic].result()
         wait_for(lambda: not self._partitions_of(topic), f"the deletion of {topic}")
 
+    def recreate_input(self):
+        self.delete_topic(self.input)
+        self.create_topic(self.input, self.partitions)
+        self.producer = Producer(self.client_config)
+
     def configure(self, topic, config):
         entries = [ConfigEntry(*item, incremental_operation=AlterConfigOpType.SET) for item in config.items()]
         resource = ConfigResource(ResourceType.TOPIC, topic, incremental_configs=entries)

@@ -104,9 +104,7 @@ def test_an_input_topic_that_is_recreated_is_read_from_its_start(rig):
     replica = rig.start()
     rig.wait_for_outcomes()
     old = [sent.id for sent in rig.sent.values()]
-    rig.delete_topic(rig.input)
-    rig.create_topic(rig.input, 3)
-    rig.producer = Producer(rig.client_config)
+    rig.recreate_input()
     rig.send_articles(90)
     rig.wait_for_outcomes(120)
     assert replica.metric("input_resets_total", cause="recreated") == 1

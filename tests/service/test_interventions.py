@@ -4,6 +4,8 @@ import json
 import time
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.command import error_line
 from tests.service.checker import check, check_outcomes, source_of
 from tests.service.rig import Sent
@@ -36,6 +38,12 @@ def test_seeking_to_the_latest_passes_over_the_backlog(rig):
     rig.send_articles(30)
     rig.drain()
     check(rig, without=backlog)
+    # What was passed over is still learned, once, if it is read after all.
+    later = rig.sent.keys() - backlog
+    for _ in range(2):
+        rig.command("seek", "earliest")
+        rig.drain("--batch-size", 7)
+    check(rig, twice=[*backlog, *later, *later])
 
 
 def test_a_skipped_message_becomes_a_dead_letter_unread(rig):
@@ -85,6 +93,20 @@ def test_redrive_sends_each_dead_letter_through_once_more(rig):
     assert rig.saved_state().operator.articles == 20
 
 
+@pytest.mark.parametrize(("policy", "returned"), [("delete", ["kept", "revised"]), ("compact", ["kept"])])
+def test_redrive_undoes_no_takedown_and_replaces_no_newer_value(make_rig, policy, returned):
+    rig = make_rig(partitions=1, input_config={"cleanup.policy": policy})
+    for name in ("kept", "revised", "taken down"):
+        rig.send(Sent(None, None, name.encode(), json.dumps({"id": name, "copy": "oil prices"}).encode()))
+    rig.send(rig.next_article(id="revision")._replace(key=b"revised"))
+    rig.send(Sent(None, None, b"taken down", None))
+    rig.producer.flush()
+    rig.drain()
+    assert f"dropped {3 - len(returned)}" in rig.command("redrive").stderr
+    rig.drain("--text-field", "copy")
+    assert [record["id"] for record in rig.records()] == ["revision", *returned]
+
+
 def test_impossible_commands_are_refused_and_change_nothing(rig):
     assert "does not exist" in error_line("seek", "earliest", *rig.kafka_options)
     rig.send_articles(30)
@@ -94,7 +116,8 @@ def test_impossible_commands_are_refused_and_change_nothing(rig):
     assert "is not a time" in error_line("seek", "yesterday", *rig.kafka_options)
     assert "past that message" in error_line("skip", 0, 3, *rig.kafka_options)
     assert "has no offset 3 in partition 7" in error_line("skip", 7, 3, *rig.kafka_options)
-    assert "has no snapshot 'x'" in error_line("rollback", "x", *rig.options)
+    assert "has no snapshot of that name" in error_line("rollback", "x", *rig.options)
     assert "a replica of this pipeline is running" in error_line("adopt", *rig.options)
     assert "Starting over" not in replica.stop().log
+    assert "already belong together" in error_line("adopt", *rig.options)
     check(rig)

@@ -3,6 +3,7 @@
 import json
 import random
 import subprocess
+import time
 
 import msgpack
 import pytest
@@ -155,6 +156,21 @@ def test_a_compacted_output_cannot_take_a_record_without_a_key(rig):
     check(rig)
     (letter,) = rig.received[rig.dead_letters]
     assert b"no key" in dict(letter.headers())["topicwire.detail"]
+
+
+def test_an_output_that_becomes_compacted_refuses_thousands_without_wedging(rig):
+    replica = rig.start().wait_for_phase("working")
+    rig.configure(rig.output, {"cleanup.policy": "compact"})
+    time.sleep(0.5)
+    for number in range(3000):
+        sent = rig.next_article()
+        rig.send(sent._replace(key=None) if number % 10 else sent)
+    rig.producer.flush()
+    rig.wait_for_outcomes()
+    assert 0 < replica.metric("transaction_retries_total") < 30
+    replica.stop()
+    check(rig)
+    assert len(rig.records()) == 300
 
 
 @pytest.mark.parametrize("trigger", [("--snapshot-seconds", 0.5), ("--snapshot-messages", 5)])

@@ -128,3 +128,17 @@ def test_workers_whose_offsets_have_expired_wait_rather_than_repeat(rig):
     rig.admin.delete_consumer_groups([rig.group])[rig.group].result()
     rig.start(*LABEL).wait_for_log("kafka-consumer-groups.sh --reset-offsets").stop()
     check_outcomes(rig)
+
+
+def test_a_recreated_input_is_handed_over_once_even_if_the_learner_crashes(rig):
+    rig.send_articles(300)
+    rig.drain(*LEARN)
+    rig.drain(*LABEL)
+    rig.recreate_input()
+    rig.send_articles(30)
+    for _ in range(2):
+        learner = rig.start("--role", "learn")
+        learner.wait_until(lambda learner=learner: learner.metric("articles_total") == 30, "the new articles")
+        rig.drain(*LABEL)
+        learner.kill()
+    assert len(rig.records()) == 330

@@ -64,8 +64,10 @@ def test_output_that_is_blocked_later_is_waited_out_and_shows_in_the_metrics(rig
     with rig.trickle():
         replica = rig.start()
         rig.wait_for_more()
+        open_files = replica.metric("process_open_fds")
         with rig.denied(ResourceType.TOPIC, rig.output):
-            replica.wait_until(lambda: replica.metric("recoveries_total") > 2, "several attempts")
+            replica.wait_until(lambda: replica.metric("recoveries_total") > 4, "several attempts")
+            replica.wait_until(lambda: replica.metric("process_open_fds") < open_files / 2, "old clients to be closed")
             lag = replica.metric("lag_messages")
             replica.wait_until(lambda: replica.metric("lag_messages") > lag, "the lag to keep growing")
             assert replica.metric("transaction_retries_total", error="TOPIC_AUTHORIZATION_FAILED")

@@ -101,6 +101,17 @@ def test_a_deleted_journal_is_refused_until_adopted_and_repeats_nothing(rig):
     assert len({record["model"]["id"] for record in rig.records()}) == 1
 
 
+def test_without_journal_or_group_the_snapshots_position_is_adopted(rig):
+    rig.send_articles(30)
+    rig.drain()
+    rig.delete_topic(rig.journal)
+    rig.admin.delete_consumer_groups([rig.group])[rig.group].result()
+    rig.command("adopt")
+    rig.send_articles(30)
+    rig.drain()
+    check_outcomes(rig)
+
+
 def test_labelling_goes_on_while_the_disk_is_full(rig):
     rig.send(rig.next_article(text=" ".join(map("".join, itertools.product("bcdfghjklmnpqrstvwxz", repeat=3)))))
     with rig.trickle():

@@ -1,0 +1,34 @@
+"""Records a snapshot and a journal in today's formats, as the service writes them. Run it by name."""
+
+import json
+from pathlib import Path
+
+from topicwire.pipeline import journal, state
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / f"snapshot-{state.FORMAT_VERSION}-journal-{journal.FORMAT_VERSION}"
+
+
+def test_record_fixtures(rig):
+    FOLDER.mkdir(parents=True)
+    rig.send_articles(90)
+    rig.drain()
+    saved = rig.saved_state()
+    (FOLDER / str(saved.name)).write_bytes((Path(rig.state) / str(saved.name)).read_bytes())
+    rig.send_articles(30)
+    rig.command("skip", 1, 32)
+    rig.drain("--text-field", "text")
+    rig.command("seek", "earliest")
+    rig.command("rollback", saved.name)
+    rig.drain("--role", "learn")
+    rig.read_everything()
+    lines = [f"{message.offset()} {message.value().decode()}\n" for message in rig.received[rig.journal]]
+    (FOLDER / "journal.txt").write_text("".join(lines))
+    model = saved.operator.export()
+    expected = {
+        "lineage": saved.lineage,
+        "words": len(model.words),
+        "likeliest_words": dict(
+            zip(model.topic_ids.tolist(), (str(model.words[row.argmax()]) for row in model.topic_word), strict=True)
+        ),
+    }
+    (FOLDER / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
