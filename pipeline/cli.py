@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, which keeps --help quick."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -199,6 +200,8 @@ def adopt(state: str, kafka: KafkaSettings, model: ModelSettings) -> None:
 def main() -> None:
     # Nothing here calls BLAS, and its idle threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     configure_logs()
     try:
         cli(prog_name="topicwire")
