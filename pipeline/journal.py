@@ -80,6 +80,7 @@ class Batch(_Entry, frozen=True):
     ranges: list[Range]
     progress: Progress
     articles: int
+    next_topic_id: int
     checksum: int
 
 
@@ -88,6 +89,7 @@ class Delegation(_Entry, frozen=True):
 
     input_id: str
     partitions: int
+    next_topic_id: int
 
 
 class Seek(_Entry, frozen=True):
@@ -121,6 +123,8 @@ class Checkpoint(msgspec.Struct, frozen=True):
     role: Role
     fields: FieldSettings
     progress: Progress
+    # No id below this may be issued, whatever becomes of the model.
+    next_topic_id: int = 0
 
     def after(self, journal_offset: int, entry: Entry) -> "Checkpoint":
         changes: dict[str, Any] = {}
@@ -138,6 +142,8 @@ class Checkpoint(msgspec.Struct, frozen=True):
                 progress = progress.sought(offsets)
             case Skip(partition, offset):
                 progress = replace(progress, skips=(*progress.skips, (partition, offset)))
+        if isinstance(entry, Batch | Delegation):
+            changes["next_topic_id"] = max(self.next_topic_id, entry.next_topic_id)
         return replace(self, journal_offset=journal_offset, progress=progress, **changes)
 
 

@@ -1,5 +1,6 @@
 """`topicwire label`: the operator over files."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from topicwire.pipeline.articles import Article, ArticleReader, Unreadable
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.files import Chunk, read_chunks, total_size
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.records import FileSource, RecordEncoder
+from topicwire.pipeline.records import FileSource, RecordEncoder, assign
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings, ServiceSettings
 from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest
 from topicwire.pipeline.store import Store
@@ -67,9 +68,8 @@ def _open_state(store: Store | None, model: ModelSettings, *, frozen: bool) -> S
 
 class _Labeller:
     def __init__(self, state: State, fields: FieldSettings, record: RecordSettings, *, frozen: bool) -> None:
-        self._assign = state.operator.infer if frozen else state.operator.process
+        self._assign = functools.partial(assign, state.operator, learn=not frozen, all_topics=record.all_topics)
         self._lineage = state.lineage
-        self._all_topics = record.all_topics
         self._reader = ArticleReader(fields)
         self._encoder = RecordEncoder(record)
         self.labelled = self.failed = 0
@@ -82,7 +82,7 @@ class _Labeller:
                 articles.append((line, reading))
             else:
                 self._report(chunk.file, line, reading)
-        assignments = self._assign([article.text for _, article in articles], all_topics=self._all_topics)
+        assignments = self._assign([article for _, article in articles])
         records = []
         for (line, article), assignment in zip(articles, assignments, strict=True):
             identifier = article.id or f"{chunk.file}:{line}"

@@ -25,6 +25,14 @@ def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
 
 ARTICLES = _counter("articles", "Articles whose assignment was committed, or that a learner has learned.")
 TOKENS = _counter("tokens", "Usable words in those articles.")
+UNKNOWN_TOKENS = _counter("unknown_tokens", "Those of the words that the vocabulary lacked before their article.")
+REPEATS = _counter("repeats", "Those of the articles that were resent or revised, and so not learned again.")
+PERPLEXITY = Histogram(
+    "topicwire_perplexity",
+    "Each new article's perplexity before it was learned. It rises when the news outruns the model.",
+    buckets=[round(100 * 2 ** (step / 2)) for step in range(21)],
+    registry=REGISTRY,
+)
 TOMBSTONES = _counter("tombstones", "Tombstones passed on.")
 DEAD_LETTERS = _counter("dead_letters", "Messages committed to the dead-letter topic.", "reason", tuple(Reason))
 LAG = _gauge("lag_messages", "Input offsets not yet committed. Sampled apart from the loop.", "partition")
@@ -49,6 +57,12 @@ UNLEARNED = _counter(
 )
 MODEL_ARTICLES = _gauge("model_articles", "Articles that the model has learned in its lifetime.")
 VOCABULARY_WORDS = _gauge("vocabulary_words", "Words in the vocabulary.")
+LIVE_TOPICS = _gauge("live_topics", "Topics with at least a tenth of an even share.")
+EFFECTIVE_TOPICS = _gauge(
+    "effective_topics", "The exponential of the shares' entropy. It falls towards 1 in a collapse."
+)
+TOPIC_BIRTHS = _counter("topic_births", "New topic ids published in the catalogue.")
+TOPIC_SHARE = _gauge("topic_share", "Share of the words learned, for the 200 largest topics.", "topic")
 SNAPSHOT_AGE = _gauge("snapshot_age_seconds", "Age of the newest snapshot. It also grows while the feed is silent.")
 SNAPSHOT_BYTES = _gauge("snapshot_bytes", "Size of the newest snapshot.")
 UNSAVED_SECONDS = _gauge("unsaved_seconds", "Age of the oldest change that no snapshot holds. Alert on this one.")

@@ -1,10 +1,10 @@
-"""The output record, the same for Kafka and for files."""
+"""From articles to output records, the same for Kafka and for files."""
 
 from typing import Any
 
 import msgspec
 
-from topicwire.operators.assignment import Assignment, TopicWeight
+from topicwire.operators import Assignment, TopicOperator, TopicWeight
 from topicwire.pipeline.articles import Article, Reason, Unreadable
 from topicwire.pipeline.settings import RecordSettings
 
@@ -34,7 +34,16 @@ class Record(msgspec.Struct, gc=False, omit_defaults=True):
     fit: float
     model: ModelStamp
     source: KafkaSource | FileSource
+    repeat: bool = False
     article: Any = None
+
+
+def assign(operator: TopicOperator, articles: list[Article], *, learn: bool, all_topics: bool) -> list[Assignment]:
+    texts = [article.text for article in articles]
+    if not learn:
+        return operator.infer(texts, all_topics=all_topics)
+    # Only an article's own id marks a revision. A key or a line number that stands in for one may well recur.
+    return operator.process(texts, ids=[article.id for article in articles], all_topics=all_topics)
 
 
 class RecordEncoder:
@@ -47,7 +56,9 @@ class RecordEncoder:
     ) -> bytes | Unreadable:
         stamp = ModelStamp(lineage, assignment.articles, assignment.warming_up)
         original = article.original if self._embed_article else None
-        record = Record(identifier, assignment.topics, assignment.tokens, assignment.fit, stamp, source, original)
+        record = Record(
+            identifier, assignment.topics, assignment.tokens, assignment.fit, stamp, source, assignment.repeat, original
+        )
         try:
             return self._encode(record)
         except (TypeError, ValueError, OverflowError, RecursionError) as error:

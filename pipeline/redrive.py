@@ -1,7 +1,6 @@
 """`topicwire redrive`: moves dead letters back to the input topic, each exactly once."""
 
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 
@@ -16,8 +15,6 @@ from topicwire.pipeline.kafka.polling import headers_of, offset_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
 from topicwire.pipeline.logs import log
-
-_OFFSETS_AT_ONCE = 500
 
 
 def redrive_dead_letters(cluster: Cluster) -> None:
@@ -61,7 +58,7 @@ class _Redrive:
         ends = cluster.end_offsets(self._topic, partitions, committed=True)
         superseded_at = self._find_superseding(starts, ends)
         fates: Counter[str] = Counter()
-        for partition, end, letters in _scan(self._letters, self._shape.id, starts, ends):
+        for partition, end, letters in self._letters.scan(self._shape.id, starts, ends):
             current = [letter for letter in letters if not self._is_superseded(letter, superseded_at)]
             fates["dropped"] += len(letters) - len(current)
             fates.update("moved" if moved else "kept" for moved in self._send(current, {partition: end}))
@@ -75,7 +72,7 @@ class _Redrive:
         """For each letter's key, the last tombstone in the input, or on a compacted input the last message."""
         found: dict[tuple[int, bytes | None], int] = {}
         oldest: Offsets = {}
-        for _, _, letters in _scan(self._letters, self._shape.id, starts, ends):
+        for _, _, letters in self._letters.scan(self._shape.id, starts, ends):
             for letter in letters:
                 if (origin := self._origin(letter)) and (key := self._key(letter, origin)) is not None:
                     found[origin.partition, key] = -1
@@ -83,7 +80,7 @@ class _Redrive:
         topic = self._names.input_topic
         compacted = "compact" in self._cluster.topic_config(topic).get("cleanup.policy", "")
         input_ends = self._cluster.end_offsets(topic, oldest, committed=True)
-        for partition, _, messages in _scan(self._input, self._input_shape.id, oldest, input_ends):
+        for partition, _, messages in self._input.scan(self._input_shape.id, oldest, input_ends):
             for message in messages:
                 if (partition, message.key()) in found and (compacted or message.value() is None):
                     found[partition, message.key()] = offset_of(message)
@@ -142,13 +139,3 @@ class _Redrive:
     def _kept(self, letter: Message, why: str) -> Outgoing:
         log.warning("The dead letter at offset %d stays: %s.", offset_of(letter), why)
         return Outgoing(self._topic, letter.value(), letter.key(), ANY_PARTITION, headers_of(letter))
-
-
-def _scan(
-    reader: RangeReader, topic_id: str, starts: Offsets, ends: Offsets
-) -> Iterator[tuple[int, int, list[Message]]]:
-    """Yield a partition, an offset, and the messages since the last one yielded."""
-    for partition, end in ends.items():
-        for start in range(starts[partition], end, _OFFSETS_AT_ONCE):
-            stop = min(end, start + _OFFSETS_AT_ONCE)
-            yield partition, stop, reader.read(topic_id, [(partition, start, stop)])

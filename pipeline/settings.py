@@ -36,10 +36,13 @@ class ModelSettings:
     num_topics: int | None = _model_setting("How many topics to learn.", ModelOptions.num_topics, type=int)
     seed: int | None = _model_setting("Seed of the model's randomness.", ModelOptions.seed, type=int)
     language: str | None = _model_setting(
-        "ISO 639-1 code that chooses the stop words.", ModelOptions.language, metavar="CODE"
+        "ISO 639-1 codes, separated by commas, that choose the stop words.", ModelOptions.language, metavar="CODES"
     )
     stop_words: str | None = _model_setting(
         "A UTF-8 file of words to ignore in place of the language's list, or 'none'.", "by language", metavar="FILE"
+    )
+    half_life: int | None = _model_setting(
+        "After how many articles an old one counts half.", ModelOptions.half_life, type=int, metavar="ARTICLES"
     )
     max_words: int | None = _model_setting("Most words in the vocabulary.", ModelOptions.max_words, type=int)
 
@@ -82,15 +85,19 @@ class KafkaSettings:
     dead_letter_topic: str = setting(
         "The Kafka topic for unreadable messages.", "", metavar="NAME", show_default="OUTPUT-dead-letters"
     )
+    catalogue_topic: str = setting(
+        "The Kafka topic that describes each topic id.", "", metavar="NAME", show_default="OUTPUT-catalogue"
+    )
     journal_topic: str = setting(
         "The Kafka topic that records progress.", "", metavar="NAME", show_default="OUTPUT-journal"
     )
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "dead_letter_topic", self.dead_letter_topic or f"{self.output_topic}-dead-letters")
-        object.__setattr__(self, "journal_topic", self.journal_topic or f"{self.output_topic}-journal")
+        suffixes = {"dead_letter_topic": "dead-letters", "catalogue_topic": "catalogue", "journal_topic": "journal"}
+        for option, suffix in suffixes.items():
+            object.__setattr__(self, option, getattr(self, option) or f"{self.output_topic}-{suffix}")
         seen: dict[str, str] = {}
-        for option in ("input_topic", "output_topic", "dead_letter_topic", "journal_topic"):
+        for option in ("input_topic", "output_topic", *suffixes):
             name, flag = getattr(self, option), flag_name(option)
             if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", name):
                 raise UserError(f"{flag} {name!r} is no Kafka topic name", "Use up to 249 of A-Z a-z 0-9 . _ -")

@@ -1,6 +1,8 @@
 """A model with what the pipeline keeps around it, and how it is made, saved and loaded."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -64,15 +66,24 @@ def prepare_kernels() -> None:
 def new_state(settings: ModelSettings) -> State:
     options = settings.given()
     prepare_kernels()
-    try:
+    with _refusing_options():
         return State(TopicOperator(**options), secrets.token_hex(4))
+
+
+@contextmanager
+def _refusing_options() -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise UserError(str(error), "Change that option.") from error
 
 
 def check_options(state: State, settings: ModelSettings) -> None:
-    for name, value in settings.given().items():
-        saved = getattr(state.operator.options, name)
+    given, options = settings.given(), state.operator.options
+    with _refusing_options():
+        wanted = replace(options, **given)
+    for name in given:
+        value, saved = getattr(wanted, name), getattr(options, name)
         if value != saved:
             difference = "is another list" if name == "stop_words" else f"is {value}, not the {saved}"
             raise UserError(

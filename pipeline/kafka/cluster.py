@@ -123,8 +123,8 @@ class Cluster:
         names = self.settings
         return DeniedError(
             f"Kafka denied access: {error.str()}",
-            f"Grant Read on the topics {names.input_topic} and {names.journal_topic}; Write on "
-            f"{names.output_topic}, {names.dead_letter_topic} and {names.journal_topic}; Read on groups and "
+            f"Grant Read on the topic {names.input_topic}; Write on {names.output_topic} and "
+            f"{names.dead_letter_topic}; both on {names.journal_topic} and {names.catalogue_topic}; Read on groups and "
             f"Write on transactional ids that begin with {names.pipeline_id}.",
         )
 
@@ -170,6 +170,9 @@ class Cluster:
 
     def dead_letter_shape(self) -> Shape:
         return self._existing(self.settings.dead_letter_topic, "dead-letter", "Give the options that the service has.")
+
+    def catalogue_shape(self) -> Shape:
+        return self._existing(self.settings.catalogue_topic, "catalogue", "Start the service again to create it.")
 
     def _existing(self, topic: str, kind: str, remedy: str) -> Shape:
         if shape := self.describe(topic):

@@ -1,4 +1,4 @@
-"""The output, dead-letter and journal topics: created where that is allowed, and checked where they exist."""
+"""The Kafka topics that a pipeline writes to: created where that is allowed, and checked where they exist."""
 
 import time
 
@@ -9,6 +9,8 @@ from topicwire.pipeline.kafka.cluster import REQUEST_SECONDS, Cluster, error_of
 from topicwire.pipeline.logs import log
 
 _JOURNAL_CONFIG = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+# Kafka never compacts the newest segment, and every new leader reads the whole topic.
+_CATALOGUE_CONFIG = {"cleanup.policy": "compact", "segment.bytes": str(4 << 20)}
 _DEAD_LETTER_RETENTION_MS = 30 * 24 * 3600 * 1000
 _HEADER_ROOM_BYTES = 16_384
 
@@ -21,6 +23,7 @@ def ensure_owned_topics(cluster: Cluster) -> None:
     dead_letter_config = {"cleanup.policy": "delete", "retention.ms": str(_DEAD_LETTER_RETENTION_MS), **roomy}
     _ensure(cluster, names.output_topic, partitions, roomy)
     _ensure(cluster, names.dead_letter_topic, 1, dead_letter_config)
+    _ensure(cluster, names.catalogue_topic, 1, _CATALOGUE_CONFIG)
     _ensure(cluster, names.journal_topic, 1, _JOURNAL_CONFIG)
     _check_journal_config(cluster)
 

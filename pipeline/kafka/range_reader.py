@@ -2,16 +2,17 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from confluent_kafka import Message, TopicPartition
 
-from topicwire.pipeline.journal import Range
+from topicwire.pipeline.journal import Offsets, Range
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.polling import offset_of, poll_arrivals
 
 _POLL_LIMIT = 2000
+_SCAN_OFFSETS = 500
 _MAX_BUFFERED_BYTES = 64 << 20
 _MESSAGE_OVERHEAD_BYTES = 200
 _SEEK_BEYOND_OFFSETS = 10_000
@@ -55,6 +56,20 @@ class RangeReader:
                 self._lanes[partition] = _Lane(start, start)
                 self._set_fetching(partition, True)
         return [message for partition, start, end in ranges for message in self._read_range(partition, start, end)]
+
+    def scan(self, topic_id: str, starts: Offsets, ends: Offsets) -> Iterator[tuple[int, int, list[Message]]]:
+        """Yield a partition, an offset, and the messages before it that were not yielded yet."""
+        for partition, end in ends.items():
+            position = starts[partition]
+            while position < end:
+                stop = min(end, position + _SCAN_OFFSETS)
+                yield partition, stop, self.read(topic_id, [(partition, position, stop)])
+                position = max(stop, min(end - 1, self._next_held(partition)))
+
+    def _next_held(self, partition: int) -> int:
+        """Compaction can leave millions of offsets with nothing at them."""
+        lane = self._lanes.get(partition, _Lane(0, 0))
+        return offset_of(lane.buffer[0]) if lane.buffer else lane.reached
 
     def _read_range(self, partition: int, start: int, end: int) -> list[Message]:
         lane = self._lanes[partition]

@@ -116,10 +116,8 @@ class Writer:
                     records[index] = stand_in(index, why.str())
                     alone.discard(index)
                 else:
-                    raise UserError(
-                        f"the journal topic refuses an entry: {why.str()}",
-                        "Check its max.message.bytes and timestamp limits, and this machine's clock.",
-                    )
+                    journal = self._cluster.settings.journal_topic
+                    raise refusal_error(journal if index == _ENTRY else records[index].topic, why.str())
             if not refused:
                 _retry_log.warning("A transaction was aborted, and will be sent again: %s", error.str())
                 time.sleep(_RETRY_SECONDS)
@@ -199,10 +197,17 @@ class Writer:
         self._deliveries.failures.clear()
 
 
+def refusal_error(topic: str, refusal: str) -> UserError:
+    return UserError(
+        f"the Kafka topic {topic!r} refuses a record that nothing can stand in for: {refusal}",
+        "Check its max.message.bytes and timestamp limits, and this machine's clock.",
+    )
+
+
 def leaders_writer(cluster: Cluster) -> Writer:
     """Everything that writes to the journal does so under one id, so each writer fences the one before."""
     names = cluster.settings
-    return Writer(cluster, names.pipeline_id, [names.output_topic, names.dead_letter_topic], 60)
+    return Writer(cluster, names.pipeline_id, [names.output_topic, names.dead_letter_topic, names.catalogue_topic], 60)
 
 
 def _until_answered(call: Callable[..., None], *arguments: object) -> None:

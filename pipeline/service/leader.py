@@ -25,15 +25,18 @@ class Leader(Leadership):
         self._heartbeat_at = 0.0
 
     def commit(self, outcomes: list[Outcome]) -> None:
+        operator = self.state.operator
         before, after = self.progress, self._input.progress
         if after != before or time.monotonic() >= self._heartbeat_at:
-            entry = Batch(ranges_of(outcomes), after, self.state.operator.articles, checksum_of(outcomes))
+            entry = Batch(ranges_of(outcomes), after, operator.articles, operator.next_topic_id, checksum_of(outcomes))
             if labelled := before.labelled_below:
                 outcomes = [outcome for outcome in outcomes if outcome.offset >= labelled.get(outcome.partition, 0)]
-            journal_offset = self._output.commit(outcomes, self.state.lineage, entry, self._group_offsets(after))
+            journal_offset = self._output.commit(
+                outcomes, self.state.lineage, entry, self._group_offsets(after), self._catalogue.changes(self.state)
+            )
             self.state.checkpoint = self.checkpoint.after(journal_offset, entry)
             self._heartbeat_at = time.monotonic() + _HEARTBEAT_SECONDS
-            self._context.status.note(self.state.operator, after.next_offsets)
+            self._context.status.note(operator, after.next_offsets)
             if entry.ranges:
                 self._uploader.note_change(sum(end - start for _, start, end in entry.ranges))
         if self._uploader.is_due():

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from topicwire.pipeline import metrics
 from topicwire.pipeline.journal import Delegation
 from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.health import count_articles
 from topicwire.pipeline.service.leadership import Leadership
 from topicwire.pipeline.service.outcomes import Outcome
-from topicwire.pipeline.service.output import count_articles, report_unreadable
+from topicwire.pipeline.service.output import report_unreadable
 
 _LAG_CHECK_SECONDS = 1
 
@@ -34,8 +35,9 @@ class Learner(Leadership):
             count_articles(outcomes)
             report_unreadable(outcomes, "cannot be learned")
             self._uploader.note_change(len(outcomes))
-        # A young model changes fast, and the workers see it only through snapshots.
-        if self._uploader.is_due(early=articles > 2 * self._published_articles):
+        # The workers see a new topic, or how fast a young model changes, only through snapshots.
+        born = self.state.operator.next_topic_id > self.checkpoint.next_topic_id
+        if self._uploader.is_due(early=born or articles > 2 * self._published_articles):
             self._mark_journal()
             self._uploader.start(self.state)
             self._published_articles = articles
@@ -49,9 +51,13 @@ class Learner(Leadership):
         progress = self.progress
         # Offsets are handed over once. From then on they are the workers'.
         offsets = None if progress.delegated_partitions else self._group_offsets(progress)
-        entry = Delegation(progress.input_id, progress.delegated_partitions or len(progress.next_offsets))
+        entry = Delegation(
+            progress.input_id,
+            progress.delegated_partitions or len(progress.next_offsets),
+            self.state.operator.next_topic_id,
+        )
         with self._context.status.stage("commit"):
-            journal_offset = self._writer.commit(entry=entry, offsets=offsets)
+            journal_offset = self._writer.commit(self._catalogue.changes(self.state), entry, offsets)
         self.state.checkpoint = self.checkpoint.after(journal_offset, entry)
         self._input.progress = self.progress
 

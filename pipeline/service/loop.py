@@ -24,6 +24,7 @@ from topicwire.pipeline.settings import Role
 from topicwire.pipeline.state import State, prepare_kernels
 
 _MAX_DELAY_SECONDS = 10
+_GAUGE_SECONDS = 1
 
 
 class Duty(Protocol):
@@ -91,7 +92,7 @@ def _work(context: Context, duty: Duty) -> None:
     status, service = context.status, context.service
     reader = ArticleReader(context.fields)
     status.phase = Phase.WORKING
-    busy_at = time.monotonic()
+    busy_at = gauges_due = time.monotonic()
     while not context.stop.is_set():
         with status.stage("consume"):
             messages = duty.take()
@@ -104,6 +105,9 @@ def _work(context: Context, duty: Duty) -> None:
                 assign_topics(outcomes, duty.state.operator, learn=learn, all_topics=all_topics)
         duty.commit(outcomes)
         status.messages_done += len(messages)
+        if time.monotonic() >= gauges_due:
+            status.gauges.show(duty.state.operator)
+            gauges_due = time.monotonic() + _GAUGE_SECONDS
         if messages or not duty.caught_up:
             busy_at = time.monotonic()
         elif service.until_idle is not None and time.monotonic() - busy_at >= service.until_idle:

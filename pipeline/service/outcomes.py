@@ -10,6 +10,7 @@ from topicwire.pipeline.articles import Article, ArticleReader, Reason, Unreadab
 from topicwire.pipeline.dead_letters import was_learned
 from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of
+from topicwire.pipeline.records import assign
 
 
 class Outcome(msgspec.Struct, gc=False):
@@ -43,17 +44,15 @@ def parse_messages(messages: list[Message], reader: ArticleReader, progress: Pro
 
 
 def assign_topics(outcomes: list[Outcome], operator: TopicOperator, *, learn: bool, all_topics: bool = False) -> None:
-    fresh: tuple[list[Outcome], list[str]] = ([], [])
-    familiar: tuple[list[Outcome], list[str]] = ([], [])
+    fresh: list[tuple[Outcome, Article]] = []
+    familiar: list[tuple[Outcome, Article]] = []
     for outcome in outcomes:
         if type(outcome.reading) is Article:
-            chosen, texts = fresh if learn and not outcome.already_learned else familiar
-            chosen.append(outcome)
-            texts.append(outcome.reading.text)
-    for (chosen, texts), assign in ((fresh, operator.process), (familiar, operator.infer)):
-        if texts:
-            for outcome, assignment in zip(chosen, assign(texts, all_topics=all_topics), strict=True):
-                outcome.assignment = assignment
+            (fresh if learn and not outcome.already_learned else familiar).append((outcome, outcome.reading))
+    for chosen, is_fresh in ((fresh, True), (familiar, False)):
+        assignments = assign(operator, [article for _, article in chosen], learn=is_fresh, all_topics=all_topics)
+        for (outcome, _), assignment in zip(chosen, assignments, strict=True):
+            outcome.assignment = assignment
 
 
 def ranges_of(outcomes: list[Outcome]) -> list[Range]:

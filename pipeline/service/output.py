@@ -2,15 +2,16 @@
 
 import functools
 from collections import Counter
+from collections.abc import Sequence
 
 from topicwire.pipeline import dead_letters, metrics
 from topicwire.pipeline.articles import Article, Reason, Unreadable
-from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Entry
-from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
+from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer, refusal_error
 from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.records import KafkaSource, RecordEncoder
 from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.health import count_articles
 from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.settings import Role
 
@@ -33,7 +34,14 @@ class Output:
         self._needs_keys = "compact" in config.get("cleanup.policy", "")
         self._max_bytes = float(config.get("max.message.bytes", "inf")) - _RECORD_OVERHEAD_BYTES
 
-    def commit(self, outcomes: list[Outcome], lineage: str, entry: Entry | None, offsets: GroupOffsets) -> int:
+    def commit(
+        self,
+        outcomes: list[Outcome],
+        lineage: str,
+        entry: Entry | None,
+        offsets: GroupOffsets,
+        catalogue: Sequence[Outgoing] = (),
+    ) -> int:
         """Returns the journal entry's offset."""
         status, cluster = self._context.status, self._context.cluster
         with status.stage("encode", timed=bool(outcomes)):
@@ -44,7 +52,7 @@ class Output:
             records = [self._record(outcome, lineage, aligned) for outcome in outcomes]
         with status.stage("commit", timed=bool(outcomes)):
             stand_in = functools.partial(self._stand_in, outcomes, set())
-            journal_offset = self._writer.commit(records, entry, offsets, stand_in)
+            journal_offset = self._writer.commit([*records, *catalogue], entry, offsets, stand_in)
         self._count(outcomes)
         return journal_offset
 
@@ -87,13 +95,12 @@ class Output:
 
     def _stand_in(self, outcomes: list[Outcome], minimal: set[int], index: int, refusal: str) -> Outgoing:
         """A refused record becomes a dead letter, and a refused dead letter a minimal one."""
+        if index >= len(outcomes):
+            raise refusal_error(self._names.catalogue_topic, refusal)
         outcome = outcomes[index]
         self._limits_are_stale = True
         if index in minimal:
-            raise UserError(
-                f"the dead-letter topic {self._names.dead_letter_topic!r} refuses even an empty record: {refusal}",
-                "Check its max.message.bytes and timestamp limits, and this machine's clock.",
-            )
+            raise refusal_error(self._names.dead_letter_topic, refusal)
         if isinstance(outcome.reading, Unreadable):
             minimal.add(index)
             return self._dead_letter(outcome, outcome.reading, minimal=True)
@@ -114,12 +121,6 @@ def report_unreadable(outcomes: list[Outcome], fate: str) -> Counter[Reason]:
             *(len(unreadable), len(outcomes), fate, outcome.partition, outcome.offset, problem.detail),
         )
     return Counter(problem.reason for _, problem in unreadable)
-
-
-def count_articles(outcomes: list[Outcome]) -> None:
-    tokens = [item.assignment.tokens for item in outcomes if item.assignment and type(item.reading) is Article]
-    metrics.ARTICLES.inc(len(tokens))
-    metrics.TOKENS.inc(sum(tokens))
 
 
 def _fallback_id(key: bytes | None, source: KafkaSource) -> str:

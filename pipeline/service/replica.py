@@ -26,6 +26,7 @@ class Replica:
     exact: bool
     replayed_messages: int
     missing_articles: int
+    first_doubtful_id: int | None
 
     def __init__(self, context: Context, journal: JournalReader, resources: ExitStack) -> None:
         self._context, self._journal = context, journal
@@ -70,6 +71,7 @@ class Replica:
         self._newest_when_loaded = self._context.status.snapshot = max(self._context.store.snapshots(), default=None)
         self.state = load_own_state(self._context, self._journal)
         self.exact, self.replayed_messages, self.missing_articles = True, 0, 0
+        self.first_doubtful_id = None
         if self.state and (checkpoint := self.state.checkpoint):
             log.info("Loaded snapshot %s: %d articles.", self.state.name, self.state.operator.articles)
             self._context.status.note(self.state.operator, checkpoint.progress.next_offsets)
@@ -94,11 +96,14 @@ class Replica:
         messages = self._input.read(batch.progress.input_id, batch.ranges) if batch.ranges else []
         # Under the field settings of the leader that wrote the entry, whatever this replica's are.
         outcomes = parse_messages(messages, ArticleReader(checkpoint.fields), checkpoint.progress)
-        assign_topics(outcomes, state.operator, learn=True)
+        operator, next_topic_id = state.operator, state.operator.next_topic_id
+        assign_topics(outcomes, operator, learn=True)
         self.replayed_messages += len(messages)
-        self.missing_articles = max(0, batch.articles - state.operator.articles)
-        if (checksum_of(outcomes), state.operator.articles) != (batch.checksum, batch.articles):
+        self.missing_articles = max(0, batch.articles - operator.articles)
+        replayed = (operator.articles, operator.next_topic_id, checksum_of(outcomes))
+        if replayed != (batch.articles, batch.next_topic_id, batch.checksum):
             self.exact = False
+            self.first_doubtful_id = self.first_doubtful_id or next_topic_id
 
     def _roll_back(self, state: State, snapshot: str) -> None:
         self.exact = False
@@ -110,3 +115,4 @@ class Replica:
         log.info("Rolled the model back to snapshot %s.", snapshot)
         self.missing_articles += max(0, state.operator.articles - earlier.operator.articles)
         state.operator, state.lineage = earlier.operator, earlier.lineage
+        self.first_doubtful_id = None

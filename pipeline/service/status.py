@@ -9,6 +9,7 @@ from enum import StrEnum
 from topicwire.operators import TopicOperator
 from topicwire.pipeline import metrics
 from topicwire.pipeline.journal import Offsets
+from topicwire.pipeline.service.health import ModelGauges
 from topicwire.pipeline.store import Stored
 
 STALL_SECONDS = 5
@@ -33,6 +34,7 @@ class Status:
         self.brokers_up = True
         self.snapshot: Stored | None = None
         self.unsaved_since: float | None = None
+        self.gauges = ModelGauges()
         self._stage: tuple[str, float] | None = None
         for phase in Phase:
             metrics.PHASE.labels(phase).set_function(functools.partial(self._is_in, phase))

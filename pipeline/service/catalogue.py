@@ -1,0 +1,62 @@
+"""The compacted Kafka topic that says what each topic id means."""
+
+from contextlib import closing
+
+import msgspec
+
+from topicwire.operators.assignment import CatalogueEntry
+from topicwire.pipeline import metrics
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.kafka.cluster import Cluster
+from topicwire.pipeline.kafka.range_reader import RangeReader
+from topicwire.pipeline.kafka.writer import ANY_PARTITION, Outgoing
+from topicwire.pipeline.state import State
+
+
+class Catalogue:
+    """Make it after fencing the last leader, since it starts from what the Kafka topic holds."""
+
+    def __init__(self, cluster: Cluster, lineage: str) -> None:
+        self._topic, self._lineage = cluster.settings.catalogue_topic, lineage
+        self._published = self._read(cluster)
+        self._version: int | None = None
+        self.next_topic_id = max(self._published, default=-1) + 1
+
+    def changes(self, state: State) -> list[Outgoing]:
+        """Records for the next transaction. If that fails the term ends, so they count as published at once."""
+        operator = state.operator
+        if operator.catalogue_version == self._version:
+            return []
+        current = {entry.id: entry for entry in operator.catalogue()}
+        # After a rollback or a lossy recovery, the model has never heard of topics that consumers have.
+        orphans = [
+            msgspec.structs.replace(entry, share=0, retired=operator.articles)
+            for entry in self._published.values()
+            if entry.retired is None and entry.id not in current
+        ]
+        changed = [entry for entry in current.values() if entry != self._published.get(entry.id)]
+        if self._published:
+            metrics.TOPIC_BIRTHS.inc(len(current.keys() - self._published.keys()))
+        self._published, self._version = current, operator.catalogue_version
+        return [self._record(entry) for entry in (*orphans, *changed)]
+
+    def _record(self, entry: CatalogueEntry) -> Outgoing:
+        value = msgspec.json.encode({"model": self._lineage, **msgspec.structs.asdict(entry)})
+        return Outgoing(self._topic, value, f"{self._lineage}:{entry.id}".encode(), ANY_PARTITION, None)
+
+    def _read(self, cluster: Cluster) -> dict[int, CatalogueEntry]:
+        shape, prefix = cluster.catalogue_shape(), f"{self._lineage}:".encode()
+        partitions = range(shape.partitions)
+        starts, ends = cluster.first_offsets(self._topic, partitions), cluster.end_offsets(self._topic, partitions)
+        newest: dict[bytes, bytes | None] = {}
+        with closing(RangeReader(cluster, self._topic)) as reader:
+            for _, _, messages in reader.scan(shape.id, starts, ends):
+                newest |= {key: m.value() for m in messages if (key := m.key()) and key.startswith(prefix)}
+        try:
+            entries = [msgspec.json.decode(value, type=CatalogueEntry) for value in newest.values() if value]
+        except msgspec.DecodeError as error:
+            raise UserError(
+                f"the catalogue topic {self._topic!r} holds something that is no entry ({error})",
+                "Delete that Kafka topic, and the service will write it afresh.",
+            ) from error
+        return {entry.id: entry for entry in entries}
