@@ -17,6 +17,9 @@ class Assignment(Struct, gc=False):
     `tokens` counts the article's words other than stop words, known or not. `fit` is the share of them that are
     likelier under the article's topics than in the stream at large, by the model as it was before it learned the
     article, so a word never seen before lowers it. `articles` is the model's count once this article is learned.
+
+    A `repeat` was labelled afresh but not learned, and does not count in `articles`. `unknown` is how many of the
+    tokens the vocabulary lacked before this article.
     """
 
     topics: list[TopicWeight]
@@ -24,6 +27,8 @@ class Assignment(Struct, gc=False):
     fit: float
     articles: int
     warming_up: bool
+    repeat: bool = False
+    unknown: int = 0
 
 
 class Topic(Struct, gc=False):

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 class Bags(NamedTuple):
     """Article j's distinct words, in order of first use, are `words[starts[j]:starts[j + 1]]`.
 
-    Ids count up from 0 in the order in which the stream first used the words. `unknown[j]` is how many of the
-    article's tokens got no id, because the vocabulary was full or frozen.
+    Ids count up from 0 in the order in which the words entered the vocabulary. `unknown[j]` is how many of the
+    article's tokens got no id, because it was not allowed to add them.
     """
 
     starts: NDArray[np.int64]

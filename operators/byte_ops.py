@@ -112,6 +112,12 @@ def unsigned(index: int) -> np.uint64:
 
 
 @inlined
+def wrapping_product(first: int, second: int) -> int:
+    """The low 64 bits. numba lets LLVM assume that a signed product never overflows, and the result then varies."""
+    return int(np.int64(np.uint64(first) * np.uint64(second)))
+
+
+@inlined
 def load_up_to8(data: Bytes, start: int, end: int) -> int:
     """Like `load8`, with zeros for the bytes from `end` on."""
     return load8(data, start) & int(_LOW_BYTES[max(0, min(end - start, 8))])

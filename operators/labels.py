@@ -69,6 +69,11 @@ class Labels(dict[int, str]):
         self.words = words
         self._tokenizer = tokenizer
 
+    def renumbered(self, kept: NDArray[np.int64], tokenizer: Tokenizer) -> "Labels":
+        """The same labels, for a tokenizer that holds only the `kept` words, which include theirs."""
+        words = np.where(self.words == NO_WORD, NO_WORD, np.searchsorted(kept, self.words))
+        return Labels(words.astype(np.int32), tokenizer)
+
     def __missing__(self, topic: int) -> str:
         label = self[topic] = " ".join(spell(self.words[topic], self._tokenizer)) or f"topic {topic}"
         return label

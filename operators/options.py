@@ -1,5 +1,6 @@
 """The options that define a model. Importing this does not load numba."""
 
+import re
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -12,7 +13,8 @@ MAX_COUNTS = 1_000_000_000
 class ModelOptions:
     """What a model is built with. Its snapshot carries these, so they are given once.
 
-    `stop_words` replaces the list that `language` would choose; an empty tuple means none.
+    `language` is one or more codes, separated by commas. `stop_words` replaces the list that it would choose; an empty
+    tuple means none.
     """
 
     num_topics: int = 100
@@ -32,10 +34,16 @@ class ModelOptions:
                 f"num_topics times max_words must be at most {MAX_COUNTS:,}: "
                 f"with {self.num_topics:,} topics, set max_words to {MAX_COUNTS // self.num_topics:,} or less"
             )
-        if not isinstance(self.language, str) or not self.language:
-            raise ValueError(f"language must be a code such as 'en', not {self.language!r}")
+        if not isinstance(self.language, str) or "" in language_codes(self.language):
+            raise ValueError(f"language must be a code such as 'en', or several such as 'en,fr', not {self.language!r}")
+        object.__setattr__(self, "language", ",".join(language_codes(self.language)))
         if self.stop_words is not None:
             object.__setattr__(self, "stop_words", _as_words(self.stop_words))
+
+
+def language_codes(language: str) -> list[str]:
+    """The distinct codes in a list such as `pt_BR, EN`, sorted, in lower case and without their regions."""
+    return sorted({re.split("[-_]", code.strip().lower())[0] for code in language.split(",")})
 
 
 def _as_words(words: object) -> tuple[str, ...]:

@@ -1,12 +1,14 @@
 """The kernel that finds the words in folded text and counts them. docs/tokenizer.md has the rules."""
 
 import string
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
 from topicwire.operators.byte_ops import BLOCK, Bytes, inlined, kernel, load_up_to8, trailing_zeros, unsigned, word_bits
+from topicwire.operators.passages import Text
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add
 
 
@@ -25,7 +27,7 @@ _ITALIAN_ELISIONS = ("un", "all", "coll", "dall", "dell", "nell", "sull", "quell
 _ELISIONS = np.array([_packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN_ELISIONS])
 _WWW, _AFTER_SCHEME = _packed("www."), _packed("://")
 _LENGTH_BITS = MAX_WORD_BYTES.bit_length()
-_APOSTROPHE, _DOT, _AT, _SPACE, _CAPITAL_A = b"'.@ A"
+_APOSTROPHE, _DOT, _AT, _SPACE, _NEWLINE, _CAPITAL_A = b"'.@ \nA"
 _CASE_BIT = 0x20
 
 _WORD_BYTES = (string.ascii_lowercase + string.digits).encode() + bytes(range(0x80, 0x100))
@@ -40,35 +42,62 @@ _AFTER_DIGIT_IN_NAME = _byte_set(b"dg")
 _CHARACTER_LENGTH = (1 + np.searchsorted([0xC0, 0xE0, 0xF0], np.arange(256), "right")).astype(np.uint8)
 
 
+class Growth(NamedTuple):
+    """How far the table may grow: for each article, and in all. Counting pauses once it is over `pause_size`."""
+
+    allowances: NDArray[np.int64]
+    max_size: int
+    pause_size: int
+
+
 @kernel
 def count_words(
-    text: Bytes,
-    ends: NDArray[np.int64],
+    articles: Text,
+    first: int,
+    is_split: bool,
     table: Table,
     num_stop_words: int,
-    max_size: int,
+    growth: Growth,
     tokens: NDArray[np.int64],
     tally: NDArray[np.int32],
     bags: Bags,
-) -> None:
-    """Fill `bags` from articles that each end in a space, overwriting parts of `text`.
+) -> int:
+    """Fill `bags` from the articles from number `first` on, overwriting their text, and return how many are done.
 
-    The table's first entries are the stop words. `tokens` has room for any one article's tokens. `tally` has a zero
-    for each possible entry, before and after.
+    If `is_split`, each line is a word. The table's first entries are the stop words. `tokens` has room for any one
+    article's tokens. `tally` has a zero for each possible entry, before and after.
     """
-    _lower_ascii(text)
-    article_start = bags.starts[0] = 0
-    for article in range(len(ends)):
+    text, ends = articles
+    bags.starts[0] = 0
+    for done in range(len(ends) - first):
+        article = first + done
+        article_start = ends[article - 1] if article else 0
         # Three short loops beat one long one, since the CPU can overlap their cache misses.
-        found = _find_words(text, article_start, ends[article], tokens)
-        known = 0
+        if is_split:
+            found = _find_lines(text, article_start, ends[article], tokens)
+        else:
+            _lower_ascii(text[article_start : ends[article]])
+            found = _find_words(text, article_start, ends[article], tokens)
+        known, max_size = 0, min(table.size[0] + growth.allowances[article], growth.max_size)
         for token in range(found):
             start, length = tokens[token] >> _LENGTH_BITS, tokens[token] & ((1 << _LENGTH_BITS) - 1)
             tokens[unsigned(known)] = entry = find_or_add(table, text, start, start + length, max_size)
             known += entry != ABSENT
-        bags.starts[article + 1] = _fill_bag(tokens, known, num_stop_words, tally, bags, bags.starts[article])
-        bags.unknown[article] = found - known
-        article_start = ends[article]
+        bags.starts[done + 1] = _fill_bag(tokens, known, num_stop_words, tally, bags, bags.starts[done])
+        bags.unknown[done] = found - known
+        if table.size[0] > growth.pause_size:
+            return done + 1
+    return len(ends) - first
+
+
+@inlined
+def _find_lines(text: Bytes, start: int, article_end: int, spans: NDArray[np.int64]) -> int:
+    found = 0
+    for end in range(start, article_end):
+        if text[end] == _NEWLINE:
+            spans[found] = start << _LENGTH_BITS | (end - start)
+            found, start = found + 1, end + 1
+    return found
 
 
 @inlined

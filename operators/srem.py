@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
-from topicwire.operators.byte_ops import inlined
+from topicwire.operators.byte_ops import inlined, wrapping_product
 from topicwire.operators.lanes import (
     LANES,
     Floats,
@@ -30,7 +30,7 @@ from topicwire.operators.lanes import (
     total,
     whole_lanes,
 )
-from topicwire.operators.srem_data import Results, Statistics
+from topicwire.operators.srem_data import MAX_USES, USE_BITS, Results, Statistics
 
 PRIOR_STRENGTH = 6.5  # A topic's prior is worth this many tokens, times the root of the average topic's size.
 FLAT_SHARE = 0.35  # This much of the prior is spread evenly over the words; the rest follows their frequencies.
@@ -78,22 +78,33 @@ def new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
 
 @lanes_kernel
 def run(
-    model: Statistics, bags: Bags, seed: int, learn_until: int, min_weight: float, work: Workspace, results: Results
+    model: Statistics,
+    bags: Bags,
+    repeats: NDArray[np.bool_],
+    seed: int,
+    learn_until: int,
+    min_weight: float,
+    work: Workspace,
+    results: Results,
 ) -> int:
-    """Label articles in turn and return how many. Unless `learn_until` is 0, learn them, and stop at that count."""
+    """Label articles and return how many. Unless `learn_until` is 0, learn all but repeats, up to that count."""
     progress = model.progress[0]
     results.starts[0] = 0
     for article in range(len(bags.unknown)):
         start, end = bags.starts[article], bags.starts[article + 1]
         words, counts = bags.words[start:end], bags.counts[start:end]
-        length, vocabulary = 0, progress.vocabulary
+        length, new_tokens, vocabulary = 0, 0, progress.vocabulary
         for position in range(len(words)):
             length += counts[position]
+            new_tokens += counts[position] * (words[position] >= progress.vocabulary)
             vocabulary = max(vocabulary, words[position] + 1)
         results.tokens[article] = length + bags.unknown[article]
+        results.unknown[article] = new_tokens + bags.unknown[article]
         results.starts[article + 1] = results.starts[article]
         results.fits[article] = 0
-        progress.articles += learn_until > 0
+        is_learned = learn_until > 0 and not repeats[article]
+        progress.articles += is_learned
+        results.articles[article] = progress.articles
         if not length:
             continue
 
@@ -106,7 +117,7 @@ def run(
         results.fits[article] = _rounded(_explained_tokens(counts, mass, work) / results.tokens[article])
         _share_out(len(words), work)
         _report(length, min_weight, work, results, article)
-        if learn_until:
+        if is_learned:
             progress.vocabulary = vocabulary
             _learn(model, words, length, work)
             if progress.learned >= learn_until:
@@ -174,8 +185,8 @@ def _sweep_all_topics(model: Statistics, words: NDArray[np.int32], mass: float, 
 
 @inlined
 def _mix(counter: int) -> int:
-    counter *= MIXERS[0]
-    return (counter ^ (counter >> 32)) * MIXERS[1]
+    counter = wrapping_product(counter, MIXERS[0])
+    return wrapping_product(counter ^ (counter >> 32), MIXERS[1])
 
 
 @inlined
@@ -309,7 +320,10 @@ def _learn(model: Statistics, words: NDArray[np.int32], length: int, work: Works
                 share = by_word[lane, position] * by_word[_RATIO, position] * scale
                 model.word_topic[np.uint32(words[position]), chosen] += share
     for position in range(len(words)):
-        model.word_totals[np.uint32(words[position])] += np.float32(weight) * by_word[_COUNT, position]
+        word = np.uint32(words[position])
+        model.word_totals[word] += np.float32(weight) * by_word[_COUNT, position]
+        uses = min((model.word_usage[word] & MAX_USES) + 1, MAX_USES)
+        model.word_usage[word] = (progress.learned + 1) << USE_BITS | uses
 
     progress.tokens += weight * length
     progress.learned += 1

@@ -17,6 +17,9 @@ PROGRESS = np.dtype(
         ("uses", np.float64),
     ]
 )
+# A word's usage is `learned` as of its last use, shifted left by this, plus how many articles have used it.
+USE_BITS = 8
+MAX_USES = 2**USE_BITS - 1
 
 
 class Statistics(NamedTuple):
@@ -24,6 +27,7 @@ class Statistics(NamedTuple):
 
     word_topic: Floats
     word_totals: Floats
+    word_usage: NDArray[np.int64]  # Not weighted. It decides which words make room.
     topic_totals: NDArray[np.float64]
     topic_uses: NDArray[np.float64]  # How many articles used each topic.
     progress: NDArray[Any]  # One PROGRESS record, so that the kernel can change it.
@@ -37,3 +41,5 @@ class Results(NamedTuple):
     weights: NDArray[np.float64]
     tokens: NDArray[np.int64]
     fits: NDArray[np.float64]
+    unknown: NDArray[np.int64]
+    articles: NDArray[np.int64]

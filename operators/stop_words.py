@@ -6,6 +6,8 @@ from importlib.metadata import distribution
 
 import stopwordsiso
 
+from topicwire.operators.options import language_codes
+
 # NLTK's lists, which bm25s ships, keep to function words. Those of stopwordsiso cover more languages but reach into
 # the vocabulary of news ("state", "interest", "research"), so they serve only where NLTK's are missing.
 _FUNCTION_WORD_LISTS = {
@@ -28,8 +30,11 @@ _ADDITIONS = {"en": {"also", "can't", "cannot", "could", "might", "must", "shall
 
 
 def stop_words_for(language: str) -> tuple[str, ...]:
-    """The sorted stop words for an ISO 639-1 code. Case and region are ignored: `EN`, `en-GB` and `pt_BR` all work."""
-    code = re.split("[-_]", language.strip().lower())[0]
+    """The sorted stop words of all the ISO 639-1 codes in a list such as `en` or `pt_BR,EN`."""
+    return tuple(sorted(set().union(*map(_stop_words_of, language_codes(language)))))
+
+
+def _stop_words_of(code: str) -> set[str]:
     if code in _FUNCTION_WORD_LISTS:
         words = set(_bm25s_list(_FUNCTION_WORD_LISTS[code]))
     elif stopwordsiso.has_lang(code):
@@ -37,8 +42,8 @@ def stop_words_for(language: str) -> tuple[str, ...]:
         words = {entry for entry in stopwordsiso.stopwords(code) if not re.search(r"[\s_-]", entry)}
     else:
         available = ", ".join(sorted({*_FUNCTION_WORD_LISTS, *stopwordsiso.langs()}))
-        raise ValueError(f"no stop words for language {language!r}; the available codes are {available}")
-    return tuple(sorted(words - _CONTENT_WORDS.get(code, set()) | _ADDITIONS.get(code, set())))
+        raise ValueError(f"no stop words for language {code!r}; the available codes are {available}")
+    return words - _CONTENT_WORDS.get(code, set()) | _ADDITIONS.get(code, set())
 
 
 def _bm25s_list(name: str) -> tuple[str, ...]:

@@ -2,24 +2,23 @@
 
 import copy
 import re
-import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import repeat
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
-from topicwire.operators.byte_ops import PADDING, Bytes
 from topicwire.operators.folding import Folder
-from topicwire.operators.scanner import count_words
+from topicwire.operators.passages import Passage, Text, groups, joined
+from topicwire.operators.plug_in import TokenizerFunction, as_lines
+from topicwire.operators.scanner import Growth, count_words
 from topicwire.operators.vocabulary import MAX_WORD_BYTES, Vocabulary
 
-# Work on this much text at a time stays in the CPU's cache, and bounds the room to reserve for new words.
-_CHUNK_CHARACTERS = 1 << 17
-_MIN_BYTES_PER_WORD = 3  # Two letters and a separator.
+_MIN_BYTES_PER_WORD = 2  # A user's token of one letter, and its newline.
+_NO_LIMIT = 2**62
 _FINAL_SIGMA = re.compile(r"σ$", re.MULTILINE)
 
 
@@ -42,17 +41,22 @@ class Tokenizer:
     >>> tokenizer.words(bags.words), bags.counts.tolist()
     (['uk', 'oil', 'opec'], [1, 2, 1])
 
-    `words` is the `dump()` of an earlier tokenizer. Calls may overlap in several threads if none of them grows.
+    `words` is the `dump()` of an earlier tokenizer, and `split` replaces the built-in rules. Calls may overlap in
+    several threads if none of them grows.
     """
 
-    def __init__(self, stop_words: Sequence[str], max_words: int, words: bytes = b"") -> None:
+    def __init__(
+        self, stop_words: Sequence[str], max_words: int, words: bytes = b"", split: TokenizerFunction | None = None
+    ) -> None:
         if max_words < 0:
             raise ValueError(f"max_words cannot be negative, got {max_words}")
+        self.split = split
         # Stop words are the vocabulary's first entries, so one look-up settles any token.
         self._vocabulary = Vocabulary()
         self._num_stop_words = 0
-        for chunk in _chunks(stop_words):
-            self._count(chunk, room=sys.maxsize)
+        _check(stop_words)
+        listed = Passage(_folded(stop_words), None if split is None else joined([as_lines(stop_words)]))
+        self._count(listed, 0, np.full(len(stop_words) + 1, _NO_LIMIT), room=_NO_LIMIT)
         self._num_stop_words = len(self._vocabulary)
         self._max_words = max_words
         self._vocabulary.load(words)
@@ -64,14 +68,39 @@ class Tokenizer:
 
     def encode(self, texts: Sequence[str], *, grow: bool) -> Bags:
         """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""
-        parts = [self._count(chunk, self._max_words - len(self) if grow else 0) for chunk in _chunks(texts)]
+        parts = []
+        for passage in self.passages(texts):
+            allowances = np.full(len(passage.folded.ends), _NO_LIMIT)
+            parts.append(self._count(passage, 0, allowances, room=self._max_words - len(self) if grow else 0))
         return parts[0] if len(parts) == 1 else _concatenate(parts)
+
+    def passages(self, texts: Sequence[str]) -> Iterator[Passage]:
+        """The texts in at least one group. A bad text, or a failure of `split`, raises before the first."""
+        _check(texts)
+        lines = None if self.split is None else [as_lines(self.split(text)) for text in texts]
+        for group in groups(texts):
+            yield Passage(_folded(texts[group]), None if lines is None else joined(lines[group]))
+
+    def admit(self, passage: Passage, first: int, allowances: NDArray[np.int64]) -> Bags:
+        """Bags for the articles from number `first` on, each of which may add its allowance of new words.
+
+        They end with the article that takes the vocabulary over `max_words`. Call `keeping` before going on.
+        """
+        room = self._max_words - len(self) + int(allowances.max(initial=0))
+        return self._count(passage, first, allowances, room=room, pause_size=self._num_stop_words + self._max_words)
+
+    def keeping(self, ids: NDArray[np.int64]) -> Self:
+        """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
+        twin = copy.copy(self)
+        entries = np.concatenate([np.arange(self._num_stop_words), self._num_stop_words + ids])
+        twin._vocabulary = self._vocabulary.subset(entries)
+        return twin
 
     def words(self, ids: Iterable[int] | None = None) -> list[str]:
         """The words with these ids, or all words in id order."""
-        lines = self.dump() if ids is None else b"".join(map(self._line, ids))
+        lines = (self.dump() if ids is None else b"".join(map(self._line, ids))).decode()
         # Case folding loses the final form of sigma, without which a Greek word is misspelt.
-        return _FINAL_SIGMA.sub("ς", lines.decode()).split("\n")[:-1]
+        return (_FINAL_SIGMA.sub("ς", lines) if self.split is None else lines).split("\n")[:-1]
 
     def dump(self) -> bytes:
         """The words in id order, in UTF-8, each followed by a newline."""
@@ -87,11 +116,13 @@ class Tokenizer:
             raise IndexError(f"no word has id {word_id}; the vocabulary holds {len(self)}")
         return self._vocabulary[self._num_stop_words + int(word_id)] + b"\n"
 
-    def _count(self, articles: Sequence[str], room: int) -> Bags:
-        """Bags for a chunk of articles, giving ids to at most `room` new words."""
-        text, ends = _folded(articles)
-        length = len(text) - PADDING
-        max_tokens = length // _MIN_BYTES_PER_WORD + 1
+    def _count(
+        self, passage: Passage, first: int, allowances: NDArray[np.int64], *, room: int, pause_size: int = _NO_LIMIT
+    ) -> Bags:
+        """Bags for the articles from number `first` on, giving ids to at most `room` new words."""
+        text = passage.tokens or passage.folded
+        articles, length = len(text.ends) - first, len(text.data)
+        max_tokens = length // _MIN_BYTES_PER_WORD
         room = min(room, max_tokens)
         if room:
             self._vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
@@ -99,36 +130,29 @@ class Tokenizer:
         if len(_workspace.tally) < max_size:
             _workspace.tally = np.zeros(2 * max_size, np.int32)
         bags = Bags(
-            starts=np.empty(len(articles) + 1, np.int64),
+            starts=np.empty(articles + 1, np.int64),
             words=np.empty(max_tokens, np.int32),
             counts=np.empty(max_tokens, np.int32),
-            unknown=np.empty(len(articles), np.int32),
+            unknown=np.empty(articles, np.int32),
         )
         tokens = np.empty(max_tokens, np.int64)
-        count_words(text, ends, self._vocabulary.table, self._num_stop_words, max_size, tokens, _workspace.tally, bags)
-        filled = bags.starts[-1]
-        return Bags(bags.starts, bags.words[:filled].copy(), bags.counts[:filled].copy(), bags.unknown)
+        table, growth = self._vocabulary.table, Growth(allowances, max_size, pause_size)
+        is_split = passage.tokens is not None
+        done = count_words(text, first, is_split, table, self._num_stop_words, growth, tokens, _workspace.tally, bags)
+        filled = bags.starts[done]
+        return Bags(
+            bags.starts[: done + 1], bags.words[:filled].copy(), bags.counts[:filled].copy(), bags.unknown[:done]
+        )
 
 
-def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    """The texts in at least one group. All are checked first, so that a bad batch adds no words."""
-    if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+def _check(texts: Sequence[str]) -> None:
+    if isinstance(texts, str) or not all(map(isinstance, texts, repeat(str))):
         raise TypeError("expected a sequence of strings")
-    first = size = 0
-    for index, text in enumerate(texts):
-        if size >= _CHUNK_CHARACTERS:
-            yield texts[first:index]
-            first, size = index, 0
-        size += len(text) + 1
-    yield texts[first:]
 
 
-def _folded(articles: Sequence[str]) -> tuple[Bytes, NDArray[np.int64]]:
-    """The articles as one padded text, each followed by a space, and where each ends."""
-    encoded = [article.encode("utf-8", "surrogatepass") for article in articles]
-    text = np.frombuffer(bytearray(b" ").join([*encoded, bytes(PADDING)]), np.uint8)
-    ends = np.array(list(accumulate(len(article) + 1 for article in encoded)), np.int64)
-    return (text, ends) if all(map(str.isascii, articles)) else _workspace.folder.fold(text, ends)
+def _folded(articles: Sequence[str]) -> Text:
+    text = joined(articles)
+    return text if all(map(str.isascii, articles)) else Text(*_workspace.folder.fold(*text))
 
 
 def _concatenate(parts: list[Bags]) -> Bags:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable
 from dataclasses import asdict
-from itertools import count, pairwise, repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,16 +12,20 @@ from numpy.typing import NDArray
 from topicwire.operators.assignment import Assignment, Topic, TopicWeight
 from topicwire.operators.bags import Bags
 from topicwire.operators.envelope import SnapshotError, seal, unseal
+from topicwire.operators.eviction import max_new_words, surviving_words
 from topicwire.operators.labels import LABEL_WORDS, NO_WORD, Labels, distinctive_words, label_words, spell
 from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
+from topicwire.operators.passages import Passage
+from topicwire.operators.plug_in import TokenizerFunction
+from topicwire.operators.repeats import RepeatWindow
 from topicwire.operators.srem_data import Results
 from topicwire.operators.stop_words import stop_words_for
 from topicwire.operators.tokenizer import Tokenizer
 
 MIN_WEIGHT = 0.05
 _ANY_WEIGHT = 1e-9
-_CHUNK_ARTICLES = 1024
+_INFERRED_AT_ONCE = 1024
 _SNAPSHOT_KIND = "topicwire model"
 _SNAPSHOT_VERSION = 1
 
@@ -45,6 +49,8 @@ class TopicOperator:
     >>> TopicOperator.from_bytes(operator.to_bytes()).infer(["oil"]) == operator.infer(["oil"])
     True
 
+    `tokenizer` replaces the built-in rules with a function from a text to its words.
+
     Its state depends only on the options and the articles in order. `process` must not overlap with any other call;
     the other methods may run in several threads at once.
     """
@@ -57,14 +63,20 @@ class TopicOperator:
         language: str = ModelOptions.language,
         stop_words: Iterable[str] | None = ModelOptions.stop_words,
         max_words: int = ModelOptions.max_words,
+        tokenizer: TokenizerFunction | None = None,
     ) -> None:
+        _check_callable(tokenizer)
         options = ModelOptions(num_topics, seed, language, stop_words, max_words)  # type: ignore[arg-type]
-        self._start(options, stop_words_for(language) if options.stop_words is None else options.stop_words, b"")
+        listed = stop_words_for(language) if options.stop_words is None else options.stop_words
+        self._start(options, listed, b"", tokenizer)
 
-    def _start(self, options: ModelOptions, stop_words: tuple[str, ...], words: bytes) -> None:
+    def _start(
+        self, options: ModelOptions, stop_words: tuple[str, ...], words: bytes, split: TokenizerFunction | None
+    ) -> None:
         self._options = options
         self._stop_words = stop_words
-        self._tokenizer = Tokenizer(stop_words, options.max_words, words)
+        self._tokenizer = Tokenizer(stop_words, options.max_words, words, split)
+        self._window = RepeatWindow()
         self._model = Model(options)
         self._labels = Labels(np.full((options.num_topics, LABEL_WORDS), NO_WORD, np.int32), self._tokenizer)
         self._labels_due = 1
@@ -76,34 +88,45 @@ class TopicOperator:
 
     @property
     def articles(self) -> int:
-        """How many articles `process` has been given, those with no usable word included."""
+        """How many articles `process` has been given, repeats aside. Those with no usable word count."""
         return self._model.articles
 
     @property
     def vocabulary_size(self) -> int:
         return self._model.vocabulary_size
 
-    def process(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
-        """Learn from each text and label it. `all_topics` lists every topic, not only those of `MIN_WEIGHT` or more."""
+    def process(
+        self, texts: Iterable[str], *, ids: Iterable[str | None] | None = None, all_topics: bool = False
+    ) -> list[Assignment]:
+        """Label each text, and learn from it unless it repeats a recent text or revises a recent one of the `ids`.
+
+        `ids` are the articles' own, with None for one that has none. `all_topics` lists every topic, not only those
+        of `MIN_WEIGHT` or more.
+        """
+        listed = _checked_texts(texts)
+        listed_ids = _checked_ids(ids, len(listed))
         assignments: list[Assignment] = []
-        for chunk in _chunks(texts):
-            bags = self._tokenizer.encode(chunk, grow=True)
-            while len(bags.unknown):
-                labelled = self._label(bags, all_topics, learn=True)
-                assignments += labelled
-                if self._model.learned >= self._labels_due:
-                    self._refresh_labels()
-                    # The article that brought the refresh on gets its labels, or the very first would have none.
-                    for topic in labelled[-1].topics:
-                        topic.label = self._labels[topic.id]
-                bags = Bags(bags.starts[len(labelled) :], bags.words, bags.counts, bags.unknown[len(labelled) :])
+        for passage in self._tokenizer.passages(listed):
+            passage_ids = listed_ids[len(assignments) : len(assignments) + len(passage.folded.ends)]
+            articles_before = self.articles
+            screening = self._window.screen(passage.folded, passage_ids)
+            try:
+                assignments += self._learn(passage, screening.repeats, all_topics)
+            except BaseException:
+                # Both run ahead of the model. Left so, they would make repeats of articles that were never learned.
+                self._window.undo(screening, self.articles - articles_before)
+                self._keep_words(np.arange(self.vocabulary_size))
+                self._make_room()
+                raise
         return assignments
 
     def infer(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
         """Label each text, and change nothing."""
+        listed = _checked_texts(texts)
         assignments: list[Assignment] = []
-        for chunk in _chunks(texts):
-            assignments += self._label(self._tokenizer.encode(chunk, grow=False), all_topics, learn=False)
+        for start in range(0, len(listed), _INFERRED_AT_ONCE):
+            bags = self._tokenizer.encode(listed[start : start + _INFERRED_AT_ONCE], grow=False)
+            assignments += self._label(bags, np.zeros(len(bags.unknown), np.bool_), all_topics, learn=False)
         return assignments
 
     def topics(self, top_words: int = 10) -> list[Topic]:
@@ -117,13 +140,14 @@ class TopicOperator:
         ]
 
     def export(self) -> Export:
-        words = self._tokenizer.words()[: self.vocabulary_size]
+        words = self._tokenizer.words()
         return Export(words, self._model.topic_word(), np.arange(self._options.num_topics), self._model.alpha())
 
     def copy(self) -> Self:
         """An independent twin, much quicker to make than `to_bytes`."""
         twin = copy.copy(self)
         twin._tokenizer = self._tokenizer.copy()
+        twin._window = self._window.copy()
         twin._model = self._model.copy()
         twin._labels = Labels(self._labels.words, twin._tokenizer)
         return twin
@@ -134,6 +158,8 @@ class TopicOperator:
             # The library's list may change, and a model must go on as it began.
             "stop_words": self._stop_words,
             "words": self._tokenizer.dump(),
+            "own_tokenizer": self._tokenizer.split is not None,
+            "fingerprints": self._window.dump(),
             "labels": self._labels.words.astype("<i4").tobytes(),
             "labels_due": self._labels_due,
             "model": self._model.dump(),
@@ -141,30 +167,71 @@ class TopicOperator:
         return seal(_SNAPSHOT_KIND, _SNAPSHOT_VERSION, body)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        """The operator that `to_bytes` described. Raises `SnapshotError` for anything else."""
+    def from_bytes(cls, data: bytes, *, tokenizer: TokenizerFunction | None = None) -> Self:
+        """The operator that `to_bytes` described, given its `tokenizer` again. Other data raises `SnapshotError`."""
+        _check_callable(tokenizer)
         body = unseal(_SNAPSHOT_KIND, _SNAPSHOT_VERSION, data)
+        # Not a SnapshotError, on which a caller may give up a snapshot as damaged.
+        if body.get("own_tokenizer") is True and tokenizer is None:
+            raise ValueError("this model has its own tokenizer: open it with from_bytes(data, tokenizer=...) in Python")
+        if body.get("own_tokenizer") is False and tokenizer is not None:
+            raise ValueError("this model uses the built-in tokenizer, and cannot go on with another")
         operator = cls.__new__(cls)
         try:
-            operator._restore(body)
+            operator._restore(body, tokenizer)
         except KeyError as error:
             raise SnapshotError(f"it lacks the field {error}") from error
         except (TypeError, ValueError) as error:
             raise SnapshotError(f"its content is inconsistent: {error}") from error
         return operator
 
-    def _restore(self, body: dict[str, Any]) -> None:
-        self._start(ModelOptions(**body["options"]), tuple(body["stop_words"]), body["words"])
+    def _restore(self, body: dict[str, Any], split: TokenizerFunction | None) -> None:
+        if type(body["own_tokenizer"]) is not bool:
+            raise ValueError(f"own_tokenizer is {body['own_tokenizer']!r}")
+        self._start(ModelOptions(**body["options"]), tuple(body["stop_words"]), body["words"], split)
+        self._window = RepeatWindow(body["fingerprints"])
         self._model.load(body["model"])
         self._labels_due = body["labels_due"]
         if type(self._labels_due) is not int or not 0 < self._labels_due < 2**63:
             raise ValueError(f"labels_due is {self._labels_due!r}")
-        if self.vocabulary_size > len(self._tokenizer):
-            raise ValueError("the counts cover more words than the vocabulary holds")
+        if self.vocabulary_size != len(self._tokenizer):
+            raise ValueError("the counts and the vocabulary differ in their numbers of words")
         words = np.frombuffer(body["labels"], "<i4").astype(np.int32).reshape(self._labels.words.shape)
         if words.min() < NO_WORD or words.max() >= self.vocabulary_size:
             raise ValueError("a label uses a word that the vocabulary lacks")
         self._labels = Labels(words, self._tokenizer)
+
+    def _learn(self, passage: Passage, repeats: NDArray[np.bool_], all_topics: bool) -> list[Assignment]:
+        """The tokenizer pauses where words must make room, and the model pauses where the labels are due."""
+        allowances = np.where(repeats, 0, max_new_words(self._options.max_words))
+        assignments: list[Assignment] = []
+        while len(assignments) < len(repeats):
+            bags = self._tokenizer.admit(passage, len(assignments), allowances)
+            while len(bags.unknown):
+                labelled = self._label(bags, repeats[len(assignments) :], all_topics, learn=True)
+                assignments += labelled
+                self._make_room()
+                if self._model.learned >= self._labels_due:
+                    self._refresh_labels()
+                    # The article that brought the refresh on gets its labels, or the very first would have none.
+                    for topic in labelled[-1].topics:
+                        topic.label = self._labels[topic.id]
+                bags = Bags(bags.starts[len(labelled) :], bags.words, bags.counts, bags.unknown[len(labelled) :])
+        return assignments
+
+    def _make_room(self) -> None:
+        if self.vocabulary_size > self._options.max_words:
+            usage = self._model.statistics.word_usage[: self.vocabulary_size]
+            pinned = self._labels.words[self._labels.words != NO_WORD]
+            self._keep_words(surviving_words(usage, self._model.learned, pinned, self._options.max_words))
+
+    def _keep_words(self, ids: NDArray[np.int64]) -> None:
+        """Drop all other words, from everything that holds word ids."""
+        tokenizer = self._tokenizer.keeping(ids)
+        labels = self._labels.renumbered(ids, tokenizer)
+        if len(ids) < self.vocabulary_size:
+            self._model.keep_words(ids)
+        self._tokenizer, self._labels = tokenizer, labels
 
     def _refresh_labels(self) -> None:
         """Refreshes thin out as the model settles. One falls at the end of the warm-up, so no run straddles that."""
@@ -174,21 +241,23 @@ class TopicOperator:
         if learned < self._warm_up:
             self._labels_due = min(self._labels_due, self._warm_up)
 
-    def _label(self, bags: Bags, all_topics: bool, *, learn: bool) -> list[Assignment]:
+    def _label(self, bags: Bags, repeats: NDArray[np.bool_], all_topics: bool, *, learn: bool) -> list[Assignment]:
         """Assignments for the articles; if they are learned, only for those up to the next refresh of the labels."""
-        articles = count(self.articles + 1) if learn else repeat(self.articles)
         warming_up = self._model.learned < self._warm_up
         results = self._model.run(
-            bags, learn_until=self._labels_due if learn else 0, min_weight=_ANY_WEIGHT if all_topics else MIN_WEIGHT
+            bags,
+            learn_until=self._labels_due if learn else 0,
+            min_weight=_ANY_WEIGHT if all_topics else MIN_WEIGHT,
+            repeats=repeats,
         )
         topics = self._topic_lists(results)
         if all_topics:
             for listed in filter(None, topics):
                 unlisted = set(range(self._options.num_topics)) - {topic.id for topic in listed}
                 listed.extend(TopicWeight(topic, 0.0, self._labels[topic]) for topic in sorted(unlisted))
-        return list(
-            map(Assignment, topics, results.tokens.tolist(), results.fits.tolist(), articles, repeat(warming_up))
-        )
+        tokens, fits, articles = results.tokens.tolist(), results.fits.tolist(), results.articles.tolist()
+        is_repeat, unknown = repeats[: len(topics)].tolist(), results.unknown.tolist()
+        return list(map(Assignment, topics, tokens, fits, articles, repeat(warming_up), is_repeat, unknown))
 
     def _topic_lists(self, results: Results) -> list[list[TopicWeight]]:
         ids = results.topics.tolist()
@@ -196,8 +265,13 @@ class TopicOperator:
         return [weights[start:end] for start, end in pairwise(results.starts.tolist())]
 
 
-def _chunks(texts: Iterable[str]) -> list[list[str]]:
-    """The texts in groups that bound the working memory. All are checked first, so a bad batch changes nothing."""
+def _check_callable(tokenizer: object) -> None:
+    if tokenizer is not None and not callable(tokenizer):
+        raise TypeError(f"tokenizer must be a function from a text to its words, not {type(tokenizer).__name__}")
+
+
+def _checked_texts(texts: Iterable[str]) -> list[str]:
+    """All are checked first, so a bad batch changes nothing."""
     if isinstance(texts, str | bytes):
         raise TypeError(
             f"texts must be an iterable of str, not one {type(texts).__name__}; pass [text] for one article"
@@ -206,4 +280,16 @@ def _chunks(texts: Iterable[str]) -> list[list[str]]:
     if not all(map(isinstance, listed, repeat(str))):
         index = next(index for index, text in enumerate(listed) if not isinstance(text, str))
         raise TypeError(f"every text must be a str, but the one at index {index} is {type(listed[index]).__name__}")
-    return [listed[start : start + _CHUNK_ARTICLES] for start in range(0, len(listed), _CHUNK_ARTICLES)]
+    return listed
+
+
+def _checked_ids(ids: Iterable[str | None] | None, count: int) -> list[str]:
+    """An id for each of `count` texts, empty where there is none."""
+    if ids is None:
+        return [""] * count
+    listed = ["" if article_id is None else article_id for article_id in ids]
+    if isinstance(ids, str) or not all(map(isinstance, listed, repeat(str))):
+        raise TypeError("ids must be an iterable with a str or None for each text")
+    if len(listed) != count:
+        raise ValueError(f"there are {len(listed)} ids for {count} texts")
+    return listed

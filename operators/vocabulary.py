@@ -5,7 +5,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, inlined, kernel, load_up_to8, unsigned
+from topicwire.operators.byte_ops import (
+    PADDING,
+    Bytes,
+    copy_bytes,
+    inlined,
+    kernel,
+    load_up_to8,
+    unsigned,
+    wrapping_product,
+)
 
 MAX_WORD_BYTES = 128
 ABSENT = -1
@@ -77,9 +86,9 @@ class Vocabulary:
         if dump[-1] != _NEWLINE:
             raise ValueError("the vocabulary ends in the middle of a word")
         data = np.frombuffer(dump, np.uint8)
-        ends = np.flatnonzero(data <= ord(" ")) + 1
+        ends = np.flatnonzero(data < ord(" ")) + 1
         if (data[ends - 1] != _NEWLINE).any():
-            raise ValueError("the vocabulary holds a space or a control character")
+            raise ValueError("the vocabulary holds a control character")
         lengths = np.diff(ends, prepend=0) - 1
         if lengths.min() < 1 or lengths.max() > MAX_WORD_BYTES:
             raise ValueError(f"the vocabulary holds a word that is empty or over {MAX_WORD_BYTES} bytes long")
@@ -93,6 +102,16 @@ class Vocabulary:
         if repeated != ABSENT:
             raise ValueError(f"the vocabulary holds {self[repeated].decode()!r} twice, or as a stop word too")
         table.size[0] = last
+
+    def subset(self, entries: NDArray[np.int64]) -> Self:
+        """A new vocabulary of these entries, which are in ascending order."""
+        starts = self.table.starts[: len(self) + 1]
+        chosen = np.zeros(len(self), np.bool_)
+        chosen[entries] = True
+        smaller = type(self)()
+        smaller.reserve(len(self), int(starts[-1]))
+        smaller.load(self.table.spellings[: starts[-1]][np.repeat(chosen, np.diff(starts))].tobytes())
+        return smaller
 
     def copy(self) -> Self:
         twin = type(self)()
@@ -146,12 +165,12 @@ def _occupy(table: Table, slot: int, entry: int) -> None:
 def _slot_of(table: Table, text: Bytes, start: int, end: int) -> int:
     """The slot that holds `text[start:end]`, or the empty one where it belongs."""
     low, high = load_up_to8(text, start, end), load_up_to8(text, start + 8, end)
-    code = _mix(_mix(table.salt, low), high)
+    code = mix(mix(table.salt, low), high)
     position = start + _HEAD_BYTES
     while position < end:
-        code = _mix(code, load_up_to8(text, position, end))
+        code = mix(code, load_up_to8(text, position, end))
         position += 8
-    slot = (code * _MIXER) >> 32
+    slot = wrapping_product(code, _MIXER) >> 32
     while True:
         slot &= len(table.slots) - 1
         entry = table.slots[unsigned(slot)] - 1
@@ -164,8 +183,8 @@ def _slot_of(table: Table, text: Bytes, start: int, end: int) -> int:
 
 
 @inlined
-def _mix(code: int, eight_bytes: int) -> int:
-    code = (code ^ eight_bytes) * _MIXER
+def mix(code: int, eight_bytes: int) -> int:
+    code = wrapping_product(code ^ eight_bytes, _MIXER)
     return code ^ (code >> 29)
 
 

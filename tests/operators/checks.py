@@ -1,6 +1,6 @@
 """Invariants that hold for any operator, whatever its options. `make` builds a new one."""
 
-from itertools import cycle
+from itertools import accumulate, cycle
 
 import pytest
 
@@ -62,9 +62,11 @@ def check_a_copy_is_independent(make, texts):
 def check_assignments_are_well_formed(make, texts):
     operator = make()
     brief, full = operator.process(texts), make().process(texts, all_topics=True)
-    for number, (short, long) in enumerate(zip(brief, full, strict=True), 1):
+    numbers = accumulate(not assignment.repeat for assignment in brief)
+    for number, short, long in zip(numbers, brief, full, strict=True):
         assert (short.tokens, short.fit, short.articles) == (long.tokens, long.fit, number)
         assert 0 <= short.fit <= 1
+        assert 0 <= short.unknown <= short.tokens
         assert short.topics == [topic for topic in long.topics if topic.weight >= 0.05]
         if long.topics:
             weights = [topic.weight for topic in long.topics]

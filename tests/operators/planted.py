@@ -31,7 +31,8 @@ def plant(num_topics=8, articles=600, length=40, *, mixed=True, seed=0):
 
 
 def varied_texts(articles=600):
-    """Planted articles of every length from 1 to 120 words, among which are some with no usable word."""
+    """Planted articles of every length from 1 to 120 words, among which are repeats and some with no usable word."""
     texts = [" ".join(text.split()[: 1 + 7 * n % 120]) for n, text in enumerate(plant(8, articles, 120).texts)]
     texts[0], texts[5], texts[40], texts[41] = "", "the of and", "12 34 !", "Zürich naïve Ελλάδα"
+    texts[50::9] = texts[20:-30:9]
     return texts

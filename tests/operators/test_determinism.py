@@ -11,7 +11,7 @@ from topicwire.operators import TopicOperator
 
 
 @pytest.mark.parametrize("check", ALL_CHECKS)
-@pytest.mark.parametrize(("num_topics", "max_words"), [(2, 1000), (16, 1000), (37, 1000), (100, 150)])
+@pytest.mark.parametrize(("num_topics", "max_words"), [(2, 1000), (16, 1000), (37, 300), (100, 150)])
 def test_invariant(check, num_topics, max_words):
     check(partial(TopicOperator, num_topics, stop_words=["the", "of", "and"], max_words=max_words), varied_texts())
 
@@ -23,9 +23,10 @@ def test_the_seed_matters():
 
 def fingerprint():
     digest = hashlib.sha256()
-    for num_topics in (5, 100):
-        operator, texts = TopicOperator(num_topics), varied_texts(2000)
-        assignments = operator.process(texts, all_topics=True), operator.infer(texts), operator.topics()
+    for num_topics, max_words in ((5, 300), (100, 1000)):
+        operator, texts = TopicOperator(num_topics, max_words=max_words), varied_texts(2000)
+        ids = [str(number % 1500) for number in range(len(texts))]
+        assignments = operator.process(texts, ids=ids, all_topics=True), operator.infer(texts), operator.topics()
         digest.update(msgspec.json.encode(assignments) + operator.to_bytes())
     return digest.hexdigest()
 

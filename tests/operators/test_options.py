@@ -16,6 +16,7 @@ from topicwire.operators import ModelOptions, TopicOperator
         ({"max_words": 0}, "max_words .* 1 to 10,000,000"),
         ({"num_topics": 10_000}, "set max_words to 100,000 or less"),
         ({"language": None}, "language"),
+        ({"language": "en,"}, "language"),
         ({"stop_words": "the"}, "stop_words"),
         ({"stop_words": [1]}, "stop_words"),
     ],
@@ -23,6 +24,11 @@ from topicwire.operators import ModelOptions, TopicOperator
 def test_a_bad_option_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         ModelOptions(**options)
+
+
+def test_the_same_languages_are_the_same_option():
+    assert ModelOptions(language="fr, EN,en-GB").language == ModelOptions(language="en,fr").language == "en,fr"
+    assert TopicOperator(language="fr,en").process(["the oil et le gaz"])[0].tokens == 2
 
 
 def test_options_take_one_form_and_travel_with_the_snapshot():

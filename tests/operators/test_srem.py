@@ -41,7 +41,7 @@ def test_each_step_follows_the_plain_statement(num_topics):
         np.testing.assert_allclose(model.alpha(), plain.alpha(), rtol=1e-2)
         fit_errors.append(abs(results.fits[0] - expected.fit))
         # Learning amplifies the rounding of float32, so every step starts from the kernel's state.
-        plain.counts[:] = model.statistics.word_topic[:, :num_topics]
+        plain.counts[:] = model.statistics.word_topic[:400, :num_topics]
         plain.topic_totals[:] = model.statistics.topic_totals
         plain.topic_uses[:] = model.statistics.topic_uses
     assert np.quantile(fit_errors, 0.99) < 1e-4  # A word on the very edge may fall either way.
@@ -98,7 +98,7 @@ def test_a_long_stream_stays_exact_and_forgets_without_denormals():
     bags = Bags(np.arange(size + 1) * 2, words, np.ones(2 * size, np.int32), np.zeros(size, np.int32))
     for _ in range(60):
         results = learn(model, bags)
-    word_topic, word_totals, topic_totals, _, progress = model.statistics
+    word_topic, word_totals, _, topic_totals, _, progress = model.statistics
     assert 1 <= progress["weight"] < srem.MAX_WEIGHT
     assert not word_topic[:2].any()
     assert word_topic[word_topic > 0].min() > np.finfo(np.float32).tiny

@@ -29,7 +29,7 @@ def test_the_examples_run():
 def test_a_new_operator_has_nothing_to_say():
     operator = TopicOperator(3)
     assert operator.process([]) == []
-    assert operator.infer(["oil prices"]) == [Assignment([], tokens=2, fit=0, articles=0, warming_up=True)]
+    assert operator.infer(["oil prices"]) == [Assignment([], tokens=2, fit=0, articles=0, warming_up=True, unknown=2)]
     assert [(topic.label, topic.words, topic.share) for topic in operator.topics()][2] == ("topic 2", [], 0)
     assert operator.export().topic_word.shape == (3, 0)
 
@@ -57,17 +57,20 @@ def test_a_bad_batch_changes_nothing(trained, method, texts, message):
     assert trained.to_bytes() == before
 
 
-def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch):
+@pytest.mark.parametrize("max_words", [10, 1000])
+def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch, max_words):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    operator = TopicOperator(8)
+    operator = TopicOperator(8, max_words=max_words)
     with monkeypatch.context() as patch:
         patch.setattr(topic_operator, "TopicWeight", interrupt)
         with pytest.raises(KeyboardInterrupt):
             operator.process(PLANTED.texts)
     last = TopicOperator.from_bytes(operator.to_bytes()).process(PLANTED.texts[operator.articles :])[-1]
-    assert last == TopicOperator(8).process(PLANTED.texts)[-1]
+    assert (last.articles, last.repeat) == (len(PLANTED.texts), False)
+    if max_words == 1000:
+        assert last == TopicOperator(8).process(PLANTED.texts)[-1]
 
 
 def test_any_iterable_will_do():
@@ -100,9 +103,10 @@ def test_fit_falls_with_incoherence_and_unknown_words(trained):
 
 def test_fit_is_measured_before_learning(trained):
     novel = "qxz qxz qxz wvu wvu jkl"
-    first, *_, last = trained.process([novel] * 50)
+    first, *_, last = trained.process([f"{novel} {number}" for number in range(50)])
     assert (first.fit, last.fit) == (0, 1)
-    assert trained.infer(PLANTED.texts[:1])[0].fit == trained.process(PLANTED.texts[:1])[0].fit
+    fresh = [PLANTED.texts[0] + " 1"]
+    assert trained.infer(fresh)[0].fit == trained.process(fresh)[0].fit
 
 
 def test_topics_are_ranked_by_distinctive_words(trained):
@@ -124,10 +128,10 @@ def test_export_gives_smoothed_distributions(trained):
     np.testing.assert_allclose(topic_word.sum(axis=1), 1)
 
 
-def test_a_full_vocabulary_takes_no_more_words():
-    operator = TopicOperator(2, max_words=2)
-    assert [assignment.tokens for assignment in operator.process(["oil gas coal", "wind"])] == [3, 1]
-    assert operator.export().words == ["oil", "gas"]
+def test_unknown_counts_the_tokens_that_the_vocabulary_lacked():
+    operator = TopicOperator(2)
+    assert [found.unknown for found in operator.process(["the oil oil gas", "oil coal", "coal gas"])] == [3, 1, 0]
+    assert operator.infer(["oil wind wind"])[0].unknown == 2
 
 
 def test_a_restored_model_keeps_its_stop_words(monkeypatch):
@@ -144,6 +148,11 @@ def test_a_restored_model_keeps_its_stop_words(monkeypatch):
         ("words", lambda words: words[:70]),
         ("stop_words", lambda _: [1]),
         ("model.articles", lambda _: 3),
+        ("own_tokenizer", lambda _: 1),
+        ("fingerprints", lambda fingerprints: fingerprints[:-1]),
+        ("fingerprints", lambda _: bytes(8_000_000)),
+        ("model.word_usage", lambda usage: bytes(len(usage))),
+        ("model.word_usage", lambda usage: b"\x01" * len(usage)),
         ("labels_due", lambda _: 0),
         ("labels", lambda labels: b"\x7f" * len(labels)),
         ("model.vocabulary", lambda _: 10**9),

@@ -34,7 +34,6 @@ def test_words_that_differ_only_in_length_or_one_byte_stay_apart():
         (b"a" * 129 + b"\n", "over 128 bytes"),
         (b"oil\n\xff\n", "not UTF-8 at byte 4"),
         (b"oil\0\n", "control character"),
-        (b"crude oil\n", "space"),
         (b"oil\ngas\noil\n", "'oil' twice"),
     ],
 )
