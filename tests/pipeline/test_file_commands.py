@@ -201,3 +201,21 @@ def test_each_kind_of_bucket_is_tried_and_a_silent_one_is_named(scheme):
     assert f"cannot list --state {scheme}://bucket/prefix" in line
     assert endpoint in line
     assert "Connection refused" in line
+
+
+def test_only_an_articles_own_id_marks_a_revision(tmp_path):
+    lines = [
+        {"id": "a", "text": "oil prices rose"},
+        {"id": "a", "text": "oil prices fell"},
+        {"text": "gas output grew"},
+    ]
+    first = label("-", "--state", tmp_path, input="".join(json.dumps(line) + "\n" for line in lines))
+    # Its id, made from the line number, is the same as the third article's.
+    (last,) = label("-", "--state", tmp_path, input="\n\ncoal mines closed\n")
+    assert last["id"] == first[2]["id"]
+    assert [(record.get("repeat", False), record["model"]["articles"]) for record in (*first, last)] == [
+        (False, 1),
+        (True, 1),
+        (False, 2),
+        (False, 3),
+    ]

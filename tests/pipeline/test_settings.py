@@ -48,3 +48,9 @@ def test_help_loads_nothing_heavy():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "click" in loaded
     assert not loaded & {"numba", "numpy", "confluent_kafka", "obstore", "rich"}
+
+
+def test_languages_in_another_order_are_the_same_option(tmp_path):
+    for languages in ("en,fr", "FR, en"):
+        result = topicwire("label", "-", "--state", tmp_path, "--language", languages, input="the oil et le gaz\n")
+        assert json.loads(result.stdout)["tokens"] == 2

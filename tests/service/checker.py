@@ -26,6 +26,15 @@ def check_outcomes(rig, *, without=(), twice=()):
     assert expected, "nothing was sent"
     assert not (lost := expected - answers), f"{len(lost)} inputs were lost, such as {min(lost)}"
     assert not (doubled := answers - expected), f"{len(doubled)} inputs were doubled, such as {min(doubled)}"
+    check_catalogue(rig)
+
+
+def check_catalogue(rig):
+    """Every topic id in the output can be looked up, and stands for one birth."""
+    history = rig.catalogue_history()
+    used = {(record["model"]["id"], topic["id"]) for record in rig.records() for topic in record["topics"]}
+    assert used <= history.keys(), "the catalogue lacks a topic id"
+    assert all(len({entry["born"] for entry in entries}) == 1 for entries in history.values()), "an id was reissued"
 
 
 def replay(rig, operator):
@@ -35,7 +44,8 @@ def replay(rig, operator):
         listed = [(p, offset) for p, start, end in entry.get("ranges", ()) for offset in range(start, end)]
         articles = [at for at in listed if at in rig.sent and rig.sent[at].text is not None]
         fresh, again = [at for at in articles if at not in learned], [at for at in articles if at in learned]
-        yield from zip(fresh, operator.process([rig.sent[at].text for at in fresh]), strict=True)
+        texts, ids = [rig.sent[at].text for at in fresh], [rig.sent[at].id for at in fresh]
+        yield from zip(fresh, operator.process(texts, ids=ids), strict=True)
         yield from zip(again, operator.infer([rig.sent[at].text for at in again]), strict=True)
         learned.update(fresh)
 

@@ -101,7 +101,9 @@ class Rig:
         self.name = f"t{uuid.uuid4().hex[:10]}"
         self.input, self.output = f"{self.name}-in", f"{self.name}-out"
         self.journal, self.dead_letters = f"{self.output}-journal", f"{self.output}-dead-letters"
+        self.catalogue = f"{self.output}-catalogue"
         self.group = f"topicwire-{self.journal}"
+        self._owned_topics = {self.output, self.dead_letters, self.journal, self.catalogue}
         self.state = str(folder / "state")
         self.sent, self.replicas = {}, []
         self.received = defaultdict(list)
@@ -241,13 +243,21 @@ class Rig:
         assert self.outcomes >= count, f"every replica has exited:\n{self.replicas[-1].log[-4000:]}"
 
     def read_everything(self):
-        ends = self._ends([self.output, self.dead_letters, self.journal])
+        ends = self._ends(self._owned_topics)
         wait_for(lambda: all(self._read_to.get(at, 0) >= end for at, end in ends.items()), "the consumer to catch up")
         self._recorder.check()
 
     def records(self):
         self.read_everything()
         return [json.loads(message.value()) for message in self.received[self.output] if message.value()]
+
+    def catalogue_history(self):
+        """Every entry that was published for each (model id, topic id), oldest first."""
+        self.read_everything()
+        history = defaultdict(list)
+        for entry in (json.loads(message.value()) for message in self.received[self.catalogue]):
+            history[entry["model"], entry["id"]].append(entry)
+        return history
 
     def saved_state(self):
         return require_newest(Store(self.state))
@@ -264,7 +274,7 @@ class Rig:
         return {(at.topic, at.partition): future.result().offset for at, future in futures.items()}
 
     def _record(self):
-        for topic in {self.output, self.dead_letters, self.journal} - self._watched:
+        for topic in self._owned_topics - self._watched:
             try:
                 partitions = self._partitions_of(topic)
             except KafkaException:

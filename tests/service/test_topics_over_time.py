@@ -1,0 +1,110 @@
+"""Births, the catalogue, repeats and the model's health, as a consumer and Prometheus see them."""
+
+import random
+import signal
+from collections import Counter
+
+import pytest
+
+from tests.service.checker import check, check_catalogue, check_outcomes
+from tests.service.rig import NUM_TOPICS
+
+STORIES = {
+    "volcano": "volcano lava eruption ash crater magma plume geologists tremor sulphur caldera vent seismic basalt",
+    "chess": "chess grandmaster checkmate gambit bishop rook pawn endgame tournament stalemate blitz castling opening",
+}
+# Room for a story beside the sample's eight desks.
+TOPICS = NUM_TOPICS + 4
+OPTIONS = ("--num-topics", TOPICS)
+
+
+@pytest.fixture
+def rig(make_rig):
+    rig = make_rig(partitions=1)
+    rig.send_articles(3000)
+    return rig
+
+
+def send_story(rig, name, count=150):
+    rng, words = random.Random(name), STORIES[name].split()
+    for number in range(count):
+        rig.send(rig.next_article(id=f"{name}-{number}", title="", text=" ".join(rng.choices(words, k=50))))
+        rig.send_articles(4)
+
+
+def entry_for(rig, name):
+    """The catalogue's newest word on the topic that the story's last articles were given."""
+    records = [record for record in rig.records() if record["id"].startswith(name)][-20:]
+    ((topic, _),) = Counter(record["topics"][0]["id"] for record in records).most_common(1)
+    entry = rig.catalogue_history()[records[0]["model"]["id"], topic][-1]
+    assert set(entry["label"].split()) <= set(STORIES[name].split())
+    return entry
+
+
+def test_a_story_is_catalogued_with_its_first_record_whenever_the_leader_dies(rig):
+    rig.drain(*OPTIONS)
+    send_story(rig, "volcano")
+    for _ in range(5):
+        rig.start(*OPTIONS, "--batch-size", 30, "--failover-seconds", 1, sabotage="kill:after:commit:5").wait_for_exit(
+            -signal.SIGKILL
+        )
+        # A new leader would mend the catalogue, so look before one starts.
+        check_catalogue(rig)
+    rig.drain(*OPTIONS)
+    check(rig, num_topics=TOPICS)
+    assert entry_for(rig, "volcano")["born"] > 3000
+    live = {topic for (_, topic), entries in rig.catalogue_history().items() if entries[-1]["retired"] is None}
+    assert live == {topic.id for topic in rig.saved_state().operator.topics()}
+
+
+@pytest.mark.parametrize("setback", ["rollback", "expired input", "upgrade"])
+def test_an_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
+    rig.drain(*OPTIONS)
+    before = rig.saved_state().name
+    send_story(rig, "volcano")
+    replica = rig.start(*OPTIONS)
+    rig.wait_for_outcomes()
+    replica.kill()
+    lost = entry_for(rig, "volcano")
+    if setback == "rollback":
+        rig.command("rollback", before)
+    elif setback == "expired input":
+        rig.expire_input()
+    send_story(rig, "chess")
+    rig.drain(*OPTIONS, sabotage="upgrade" if setback == "upgrade" else None)
+    check_outcomes(rig)
+    assert entry_for(rig, "chess")["id"] > lost["id"]
+    assert entry_for(rig, "volcano")["retired"] is not None
+
+
+def test_a_birth_reaches_the_workers_without_waiting_for_the_snapshot_interval(rig):
+    learner, worker = (rig.start(*OPTIONS, "--role", role) for role in ("learn", "label"))
+    rig.wait_for_outcomes()
+    send_story(rig, "volcano", 100)
+    worker.wait_until(lambda: worker.metric("model_articles") > 3000, "a newer snapshot")
+    assert learner.metric("topic_births_total")
+    text = " ".join(STORIES["volcano"].split() * 2)
+    for number in range(20):
+        rig.send(rig.next_article(id=f"volcano-late-{number}", title="", text=text))
+    rig.producer.flush()
+    rig.finish()
+    check_outcomes(rig)
+    assert entry_for(rig, "volcano")["born"] > 3000
+
+
+def test_health_shows_repeats_new_words_and_each_topics_share(rig):
+    first = rig.sent[0, 0]
+    rig.send(first)
+    # The same key is not the same article.
+    rig.send(rig.next_article(text="xylophone zeppelin")._replace(key=first.key))
+    rig.producer.flush()
+    replica = rig.start()
+    replica.wait_until(lambda: replica.metric("articles_total") == 3002, "every article")
+    assert [record.get("repeat") for record in rig.records()[-2:]] == [True, None]
+    assert (replica.metric("repeats_total"), replica.metric("perplexity_count")) == (1, 3001)
+    words = replica.metric("vocabulary_words")
+    assert words <= replica.metric("unknown_tokens_total") < 2 * words
+    assert replica.metric("perplexity_bucket", le="200.0") > 2500
+    replica.wait_until(lambda: replica.metric("topic_share") == pytest.approx(1), "the shares")
+    assert replica.get("/metrics")[1].count("\ntopicwire_topic_share{") == NUM_TOPICS
+    assert 6 < replica.metric("effective_topics") <= replica.metric("live_topics") <= NUM_TOPICS
