@@ -11,7 +11,7 @@ from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError, Use
 from topicwire.pipeline.journal import Offsets
 from topicwire.pipeline.kafka.cluster import Cluster, positions
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, sort_arrivals
-from topicwire.pipeline.periodic import Periodic
+from topicwire.pipeline.threads import Periodic
 
 _JOIN_GRACE_SECONDS = 20
 

@@ -3,6 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from topicwire.pipeline.kafka.cluster import DEFAULT_MAX_MESSAGE_BYTES, Cluster,
 from topicwire.pipeline.kafka.polling import Headers, offset_of
 from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.metrics import TRANSACTION_RETRIES
+from topicwire.pipeline.threads import in_background
 
 ANY_PARTITION = -1
 
@@ -209,12 +211,15 @@ def _until_answered(call: Callable[..., None], *arguments: object) -> None:
     """A call that timed out may yet succeed at the broker, so it is resumed and never followed by an abort."""
     deadline = time.monotonic() + _ANSWER_SECONDS
     while (remaining := deadline - time.monotonic()) > 0:
-        try:
-            call(*arguments, remaining)
+        # In a thread that can be left behind, since a lost request for offsets outlasts even its own timeout.
+        answer = in_background(functools.partial(call, *arguments, remaining), "transaction")
+        if not wait([answer], remaining + 1).done:
+            break
+        failure = answer.exception()
+        if failure is None:
             return
-        except KafkaException as exception:
-            if not error_of(exception).retriable():
-                raise
-            TRANSACTION_RETRIES.labels(error_of(exception).name()).inc()
-            time.sleep(0.1)
+        if not (isinstance(failure, KafkaException) and error_of(failure).retriable()):
+            raise failure
+        TRANSACTION_RETRIES.labels(error_of(failure).name()).inc()
+        time.sleep(0.1)
     raise RecoveryNeededError(f"Kafka has not answered for {_ANSWER_SECONDS} s, so a transaction's outcome is unknown")

@@ -57,6 +57,7 @@ class Leadership:
         context = self._context
         if context.status.phase is not Phase.STARTING:
             context.status.phase = Phase.RECOVERING
+        log.info("Elected. Fencing the last leader.")
         self._writer.fence()
         barrier_offset = self._writer.commit(entry=Barrier(context.service.role, context.fields))
         replica.catch_up(barrier_offset)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from topicwire.pipeline import metrics
 from topicwire.pipeline.errors import UnavailableError
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.periodic import Periodic
 from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.threads import Periodic
 
 _INTERVAL_SECONDS = 2
 

@@ -15,10 +15,10 @@ from confluent_kafka import KafkaException
 from topicwire.pipeline import metrics
 from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.periodic import Periodic
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.endpoints import serve_endpoints
 from topicwire.pipeline.service.loop import serve
+from topicwire.pipeline.threads import Periodic, in_background
 
 STOP_DEADLINE_SECONDS = 25
 _STACKS_AFTER_SECONDS = 60
@@ -33,19 +33,9 @@ def supervise(context: Context) -> None:
         if port := context.service.metrics_port:
             stack.enter_context(serve_endpoints(context.service.metrics_host, port, context.status))
             stack.callback(Periodic(_LagSampler(context).sample, _LAG_INTERVAL_SECONDS).close)
-        finished: Future[None] = Future()
-        threading.Thread(target=_run_loop, args=(context, finished), name="loop", daemon=True).start()
+        finished = in_background(lambda: serve(context), "loop")
         _watch(context, finished)
         finished.result()
-
-
-def _run_loop(context: Context, finished: Future[None]) -> None:
-    try:
-        serve(context)
-    except BaseException as error:
-        finished.set_exception(error)
-    else:
-        finished.set_result(None)
 
 
 def _watch(context: Context, finished: Future[None]) -> None:

@@ -1,7 +1,7 @@
 """Decides when a snapshot is due, and stores it off the labelling path."""
 
-import threading
 import time
+from concurrent.futures import Future
 
 from confluent_kafka import KafkaException
 
@@ -12,6 +12,7 @@ from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.state import State
 from topicwire.pipeline.store import Stored
+from topicwire.pipeline.threads import in_background
 
 _RETRY_SECONDS = 10
 
@@ -21,8 +22,7 @@ class Uploader:
 
     def __init__(self, context: Context) -> None:
         self._context, self._status = context, context.status
-        self._upload: threading.Thread | None = None
-        self._succeeded = False
+        self._upload: Future[bool] | None = None
         self._unsaved_messages = 0
         self._messages_in_upload = 0
         self._first_change_after_copy: float | None = None
@@ -35,7 +35,7 @@ class Uploader:
         self._first_change_after_copy = self._first_change_after_copy or time.monotonic()
 
     def is_due(self, *, early: bool = False) -> bool:
-        if self._upload and not self._upload.is_alive():
+        if self._upload and self._upload.done():
             self.wait()
         if self._upload or self._status.unsaved_since is None or time.monotonic() < self._retry_at:
             return False
@@ -49,15 +49,13 @@ class Uploader:
     def start(self, state: State) -> None:
         with self._status.stage("snapshot_copy"):
             copy = state.copy()
-        self._succeeded, self._messages_in_upload, self._first_change_after_copy = False, self._unsaved_messages, None
-        self._upload = threading.Thread(target=self._try_to_store, args=(copy,), name="upload", daemon=True)
-        self._upload.start()
+        self._messages_in_upload, self._first_change_after_copy = self._unsaved_messages, None
+        self._upload = in_background(lambda: self._try_to_store(copy), "upload")
 
     def wait(self) -> None:
         if self._upload:
-            self._upload.join()
-            self._upload = None
-            if self._succeeded:
+            succeeded, self._upload = self._upload.result(), None
+            if succeeded:
                 self._unsaved_messages -= self._messages_in_upload
                 self._status.unsaved_since = self._first_change_after_copy
             else:
@@ -78,13 +76,14 @@ class Uploader:
         self._closed = True
         self._status.unsaved_since = None
 
-    def _try_to_store(self, state: State) -> None:
+    def _try_to_store(self, state: State) -> bool:
         try:
             self._store(state)
-            self._succeeded = True
         except UnavailableError as error:
             metrics.STORE_FAILURES.inc()
             log.warning("A snapshot failed; recovery will replay from an older one: %s", error)
+            return False
+        return True
 
     def _store(self, state: State) -> None:
         store, cluster = self._context.store, self._context.cluster

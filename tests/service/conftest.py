@@ -1,6 +1,6 @@
 import pytest
 
-from tests.servers.s3 import BUCKET
+from tests.servers.s3 import BUCKET, LocalS3
 from tests.service.rig import Rig
 
 
@@ -28,3 +28,14 @@ def rig(make_rig):
 def s3_rig(rig, s3):
     rig.state = f"s3://{BUCKET}/{rig.name}"
     return rig
+
+
+@pytest.fixture
+def own_s3(rig, tmp_path, monkeypatch):
+    """A server that only this rig uses, so that it can be killed."""
+    server = LocalS3(tmp_path / "s3").start()
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    rig.state = f"s3://{BUCKET}/{rig.name}"
+    yield server
+    server.kill()

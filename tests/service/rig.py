@@ -32,9 +32,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.command import TOPICWIRE, topicwire
 from tests.servers.process import Process, free_port, wait_for
 from topicwire.pipeline.demo.sample import generate_articles
-from topicwire.pipeline.periodic import Periodic
 from topicwire.pipeline.state import require_newest
 from topicwire.pipeline.store import Store
+from topicwire.pipeline.threads import Periodic
 
 NUM_TOPICS = 8
 QUICK = ("--num-topics", NUM_TOPICS, "--failover-seconds", 2)

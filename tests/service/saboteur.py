@@ -1,6 +1,6 @@
 """Runs topicwire with one fault wired in from outside: `saboteur.py FAULT run ...`.
 
-FAULT is `kill` or `freeze`, then `before` or `after`, a step and which call of it, as in `kill:after:commit:3`.
+FAULT is `kill`, `freeze` or `hang`, then `before` or `after`, a step and which call of it, as in `kill:after:commit:3`.
 Or it names one of the breakages below, which give the checker something to catch.
 """
 
@@ -9,6 +9,7 @@ import itertools
 import os
 import signal
 import sys
+import threading
 
 from confluent_kafka import Producer
 from msgspec.structs import replace
@@ -54,6 +55,8 @@ def strike_at(action, moment, step, call):
         if isinstance(target, Producer):
             # The fault is only a test if the broker already has the records.
             target.flush()
+        if action == "hang":
+            threading.Event().wait()
         os.kill(os.getpid(), {"kill": signal.SIGKILL, "freeze": signal.SIGSTOP}[action])
 
     @wrap(*STEPS[step])

@@ -93,6 +93,19 @@ def test_a_frozen_leader_wakes_after_its_replacement_has_started(rig, point):
     check(rig)
 
 
+@pytest.mark.parametrize("point", ["before:offsets:3", "after:commit:4"])
+def test_a_call_to_kafka_that_never_returns_is_left_behind(rig, point):
+    with rig.trickle(5):
+        replica = rig.start(sabotage=f"hang:{point}")
+        replica.wait_until(lambda: replica.metric("stalled_seconds", stage="commit"), "the stall to show")
+        lag = replica.metric("lag_messages")
+        replica.wait_until(lambda: replica.metric("lag_messages") > lag, "the lag to keep growing")
+        assert replica.metric("stalled_seconds", stage="commit")
+        replica.wait_for_log("outcome is unknown")
+    rig.finish()
+    check(rig)
+
+
 def test_of_two_copies_started_at_once_one_leads(rig):
     with rig.trickle():
         copies = [rig.start(*OFTEN), rig.start(*OFTEN)]
@@ -131,8 +144,8 @@ def test_the_broker_is_killed_and_restarted(make_rig, tmp_path, rng, long_run):
             for _ in range(5 if long_run else 1):
                 rig.wait_for_more(rng.randrange(100, 1000))
                 broker.kill()
-                replica.wait_until(lambda: replica.get("/readyz")[0] == 503, "unreadiness")
-                assert (replica.get("/healthz")[0], replica.metric("brokers_up")) == (200, 0)
+                replica.wait_until(lambda: not replica.metric("brokers_up"), "the outage to show")
+                assert (replica.get("/healthz")[0], replica.get("/readyz")[0]) == (200, 503)
                 broker.start()
             rig.wait_for_more(1000)
         rig.finish()

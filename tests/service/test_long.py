@@ -7,7 +7,6 @@ import time
 import pytest
 from confluent_kafka.admin import ResourceType
 
-from tests.servers.s3 import BUCKET, LocalS3
 from tests.service.checker import check
 from tests.service.rig import Sent
 from topicwire.operators import ModelOptions
@@ -69,25 +68,18 @@ def watch_memory(replica):
     assert 0 < late < 1.1 * middle
 
 
-def test_memory_stays_flat_while_the_store_is_down(rig, tmp_path, monkeypatch):
-    s3 = LocalS3(tmp_path / "s3").start()
-    try:
-        for name, value in s3.environment.items():
-            monkeypatch.setenv(name, value)
-        rig.state = f"s3://{BUCKET}/{rig.name}"
-        with rig.trickle():
-            replica = rig.start("--snapshot-seconds", 10, base=()).wait_for_phase("working")
-            s3.kill()
-            watch_memory(replica)
-            assert replica.metric("unsaved_seconds") > OUTAGE_SECONDS - 5
-            assert replica.metric("store_failures_total") > 10
-            assert replica.metric("lag_messages") < 5000
-        s3.start()
-        replica.wait_until(lambda: not replica.metric("unsaved_seconds"), "a snapshot")
-        rig.finish()
-        check(rig, num_topics=ModelOptions.num_topics)
-    finally:
-        s3.kill()
+def test_memory_stays_flat_while_the_store_is_down(rig, own_s3):
+    with rig.trickle():
+        replica = rig.start("--snapshot-seconds", 10, base=()).wait_for_phase("working")
+        own_s3.kill()
+        watch_memory(replica)
+        assert replica.metric("unsaved_seconds") > OUTAGE_SECONDS - 5
+        assert replica.metric("store_failures_total") > 10
+        assert replica.metric("lag_messages") < 5000
+    own_s3.start()
+    replica.wait_until(lambda: not replica.metric("unsaved_seconds"), "a snapshot")
+    rig.finish()
+    check(rig, num_topics=ModelOptions.num_topics)
 
 
 def test_memory_stays_flat_while_the_output_is_blocked(s3_rig):

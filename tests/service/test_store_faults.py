@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 from tests.command import error_line, topicwire
-from tests.servers.s3 import BUCKET, LocalS3
 from tests.service.checker import check, check_outcomes
 from tests.service.rig import QUICK
 
@@ -127,23 +126,16 @@ def test_labelling_goes_on_while_the_disk_is_full(rig):
     check(rig)
 
 
-def test_labelling_goes_on_while_the_store_hangs_and_then_is_down(rig, tmp_path, monkeypatch):
-    s3 = LocalS3(tmp_path / "s3").start()
-    try:
-        for name, value in s3.environment.items():
-            monkeypatch.setenv(name, value)
-        rig.state = f"s3://{BUCKET}/{rig.name}"
-        with rig.trickle():
-            replica = rig.start(*OFTEN).wait_for_phase("working")
-            s3.freeze()
-            replica.wait_until(lambda: replica.metric("unsaved_seconds") > 3, "unsaved changes")
-            rig.wait_for_more(500)
-            s3.kill()
-            replica.wait_until(lambda: replica.metric("store_failures_total"), "a failed snapshot")
-            rig.wait_for_more(500)
-        s3.start()
-        replica.wait_until(lambda: not replica.metric("unsaved_seconds"), "a snapshot")
-        rig.finish()
-        check(rig)
-    finally:
-        s3.kill()
+def test_labelling_goes_on_while_the_store_hangs_and_then_is_down(rig, own_s3):
+    with rig.trickle():
+        replica = rig.start(*OFTEN).wait_for_phase("working")
+        own_s3.freeze()
+        replica.wait_until(lambda: replica.metric("unsaved_seconds") > 3, "unsaved changes")
+        rig.wait_for_more(500)
+        own_s3.kill()
+        replica.wait_until(lambda: replica.metric("store_failures_total"), "a failed snapshot")
+        rig.wait_for_more(500)
+    own_s3.start()
+    replica.wait_until(lambda: not replica.metric("unsaved_seconds"), "a snapshot")
+    rig.finish()
+    check(rig)

@@ -1,7 +1,24 @@
-"""A background thread that repeats one task."""
+"""Background threads. They are daemons, so that one blocked inside a client cannot keep the process alive."""
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+def in_background(task: Callable[[], Result], name: str) -> Future[Result]:
+    finished: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            finished.set_result(task())
+        except BaseException as error:
+            finished.set_exception(error)
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return finished
 
 
 class Periodic:
