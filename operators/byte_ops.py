@@ -22,7 +22,8 @@ BLOCK = 64
 PADDING = 2 * BLOCK
 _INT64 = ir.IntType(64)
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)] + [-1])
-_SHARED_CODE = zlib.crc32(b"".join(Path(__file__).with_stem(stem).read_bytes() for stem in ("byte_ops", "vocabulary")))
+_SHARED_MODULES = ("acronyms", "byte_ops", "vocabulary")
+_SHARED_CODE = zlib.crc32(b"".join(Path(__file__).with_stem(stem).read_bytes() for stem in _SHARED_MODULES))
 
 
 def kernel(function: _Function) -> _Function:
@@ -121,6 +122,31 @@ def wrapping_product(first: int, second: int) -> int:
 def load_up_to8(data: Bytes, start: int, end: int) -> int:
     """Like `load8`, with zeros for the bytes from `end` on."""
     return load8(data, start) & int(_LOW_BYTES[max(0, min(end - start, 8))])
+
+
+def packed(short: str) -> int:
+    """What `load_up_to8` reads from this string."""
+    return int.from_bytes(short.encode(), "little")
+
+
+@inlined
+def is_among(value: int, choices: NDArray[np.int64]) -> bool:
+    found = False
+    for index in range(len(choices)):
+        found |= choices[index] == value
+    return found
+
+
+@inlined
+def decode(text: Bytes, position: int) -> tuple[int, int]:
+    """The code point that starts at `position`, which is outside ASCII, and the position after it."""
+    data = load8(text, position)
+    second, third, fourth = (data >> 8) & 0x3F, (data >> 16) & 0x3F, (data >> 24) & 0x3F
+    if not data & 0x20:
+        return (data & 0x1F) << 6 | second, position + 2
+    if not data & 0x10:
+        return (data & 0x0F) << 12 | second << 6 | third, position + 3
+    return (data & 0x07) << 18 | second << 12 | third << 6 | fourth, position + 4
 
 
 @inlined

@@ -4,7 +4,9 @@ The standard library does the Unicode work, but on whole articles it is slow, an
 asked once about each cluster (a character with whatever attaches to it), and a kernel replays the answers.
 """
 
+import re
 import unicodedata
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from topicwire.operators.byte_ops import (
     PADDING,
     Bytes,
     copy_bytes,
-    inlined,
+    decode,
     kernel,
     load8,
     store8,
@@ -26,6 +28,8 @@ from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, Vocabu
 _MAX_ATTACHED = 30  # The limit of Unicode's stream-safe format, far above what any language needs.
 _MAX_REMEMBERED = 100_000
 _APOSTROPHES = "‘’ʼ´"
+# Arabic and Hebrew are mostly written without these, and a word is the same with them.
+_VOWEL_POINT = re.compile("[\u0591-\u05c7\u064b-\u0652\u0670]")
 _ZERO_WIDTH_SPACE = "\u200b"
 _HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
 _UNSEEN, _STANDS_ALONE, _ATTACHES = range(3)
@@ -53,8 +57,16 @@ def _prepare(character: str) -> str:
     return "" if _is_invisible(character) else character
 
 
+def _without_case(decomposed: str) -> str:
+    """Bare capitals from A to Z stay, since the scanner finds acronyms by them."""
+    return "".join(
+        character if character.isascii() and unicodedata.category(following)[0] != "M" else character.casefold()
+        for character, following in pairwise(decomposed + " ")
+    )
+
+
 def _fold_cluster(cluster: str) -> str:
-    caseless = unicodedata.normalize("NFKD", "".join(map(_prepare, cluster))).casefold()
+    caseless = _without_case(unicodedata.normalize("NFKD", "".join(map(_prepare, cluster))))
     folded = ""
     # Turkish İ folds to an i with a second dot.
     for character in unicodedata.normalize("NFKC", caseless.replace("i\u0307", "i")):
@@ -63,7 +75,7 @@ def _fold_cluster(cluster: str) -> str:
             folded += character
         elif category.startswith("M"):
             follows_letter = folded and unicodedata.category(folded[-1])[0] in "LM"
-            folded += character if follows_letter else ""
+            folded += character if follows_letter and not _VOWEL_POINT.match(character) else ""
         else:
             folded += str(unicodedata.decimal(character, " "))
     return folded
@@ -157,7 +169,7 @@ def _fold(
                 continue
 
             start = position
-            code_point, position = _decode(text, position)
+            code_point, position = decode(text, position)
             kind, entry = answers.kinds[code_point], answers.entries[code_point]
             attached = 0
             if kind == _ATTACHES and start > article_start and text[start - 1] < 0x80:
@@ -167,7 +179,7 @@ def _fold(
                 attached = 1
             end = position
             while kind != _UNSEEN and text[unsigned(position)] >= 0x80:
-                code_point, following = _decode(text, position)
+                code_point, following = decode(text, position)
                 if answers.kinds[code_point] != _ATTACHES:
                     break
                 position = following
@@ -180,15 +192,3 @@ def _fold(
                 answer_start, answer_end = answers.starts[unsigned(entry)], answers.starts[unsigned(entry + 1)]
                 written = copy_bytes(answers.folded, answer_start, answer_end, folded, written)
         folded_ends[article] = written
-
-
-@inlined
-def _decode(text: Bytes, position: int) -> tuple[int, int]:
-    """The code point that starts at `position`, which is outside ASCII, and the position after it."""
-    data = load8(text, position)
-    second, third, fourth = (data >> 8) & 0x3F, (data >> 16) & 0x3F, (data >> 24) & 0x3F
-    if not data & 0x20:
-        return (data & 0x1F) << 6 | second, position + 2
-    if not data & 0x10:
-        return (data & 0x0F) << 12 | second << 6 | third, position + 3
-    return (data & 0x07) << 18 | second << 12 | third << 6 | fourth, position + 4

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from topicwire.operators.byte_ops import PADDING, Bytes
 
 # These also bound the working memory, and the room to reserve for new words.
-_MAX_CHARACTERS = 1 << 18
+_MAX_CHARACTERS = 1 << 17
 _MAX_ARTICLES = 1024
 
 
@@ -22,10 +22,10 @@ class Text(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A group of articles. `tokens` is what a user's tokenizer made of them, if there is one."""
+    """A group of articles. Repeats are recognised in `folded`, and words are found in `scanned`."""
 
     folded: Text
-    tokens: Text | None
+    scanned: Text
 
 
 def groups(texts: Sequence[str]) -> Iterator[slice]:

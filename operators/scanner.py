@@ -6,26 +6,33 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from topicwire.operators.acronyms import is_acronym, may_be_acronym
 from topicwire.operators.bags import Bags
-from topicwire.operators.byte_ops import BLOCK, Bytes, inlined, kernel, load_up_to8, trailing_zeros, unsigned, word_bits
+from topicwire.operators.byte_ops import (
+    BLOCK,
+    Bytes,
+    inlined,
+    is_among,
+    kernel,
+    load_up_to8,
+    packed,
+    trailing_zeros,
+    unsigned,
+    word_bits,
+)
 from topicwire.operators.passages import Text
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add
-
-
-def _packed(short: str) -> int:
-    """What `load_up_to8` reads from this string."""
-    return int.from_bytes(short.encode(), "little")
 
 
 def _byte_set(members: bytes) -> NDArray[np.bool_]:
     return np.isin(np.arange(256), list(members))
 
 
-_ENDINGS = np.array([_packed(ending) for ending in ("s", "d", "m", "ll", "re", "ve")])
+_ENDINGS = np.array([packed(ending) for ending in ("s", "d", "m", "ll", "re", "ve")])
 _FRENCH_ELISIONS = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "jusqu", "lorsqu", "puisqu", "quoiqu")
 _ITALIAN_ELISIONS = ("un", "all", "coll", "dall", "dell", "nell", "sull", "quell", "quest")
-_ELISIONS = np.array([_packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN_ELISIONS])
-_WWW, _AFTER_SCHEME = _packed("www."), _packed("://")
+_ELISIONS = np.array([packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN_ELISIONS])
+_WWW, _AFTER_SCHEME = packed("www."), packed("://")
 _LENGTH_BITS = MAX_WORD_BYTES.bit_length()
 _APOSTROPHE, _DOT, _AT, _SPACE, _NEWLINE, _CAPITAL_A = b"'.@ \nA"
 _CASE_BIT = 0x20
@@ -58,36 +65,61 @@ def count_words(
     table: Table,
     num_stop_words: int,
     growth: Growth,
+    text: Bytes,
     tokens: NDArray[np.int64],
     tally: NDArray[np.int32],
     bags: Bags,
 ) -> int:
-    """Fill `bags` from the articles from number `first` on, overwriting their text, and return how many are done.
+    """Fill `bags` from the articles from number `first` on, and return how many are done.
 
-    If `is_split`, each line is a word. The table's first entries are the stop words. `tokens` has room for any one
-    article's tokens. `tally` has a zero for each possible entry, before and after.
+    If `is_split`, each line is a word. The table's first entries are the stop words. `text` has room for a copy of the
+    articles, and `tokens` for any one's tokens. `tally` has a zero for each possible entry, before and after.
     """
-    text, ends = articles
+    written, ends = articles
+    article_start = ends[first - 1] if first else 0
+    _copy_with_case_bit(written[article_start:], text[article_start:], 0 if is_split else _CASE_BIT)
     bags.starts[0] = 0
     for done in range(len(ends) - first):
         article = first + done
-        article_start = ends[article - 1] if article else 0
+        article_end = ends[article]
         # Three short loops beat one long one, since the CPU can overlap their cache misses.
         if is_split:
-            found = _find_lines(text, article_start, ends[article], tokens)
+            found = _find_lines(text, article_start, article_end, tokens)
         else:
-            _lower_ascii(text[article_start : ends[article]])
-            found = _find_words(text, article_start, ends[article], tokens)
+            found = _find_words(text, article_start, article_end, tokens)
         known, max_size = 0, min(table.size[0] + growth.allowances[article], growth.max_size)
         for token in range(found):
-            start, length = tokens[token] >> _LENGTH_BITS, tokens[token] & ((1 << _LENGTH_BITS) - 1)
-            tokens[unsigned(known)] = entry = find_or_add(table, text, start, start + length, max_size)
+            start = tokens[token] >> _LENGTH_BITS
+            end = start + (tokens[token] & ((1 << _LENGTH_BITS) - 1))
+            if may_be_acronym(written, start) and not is_split:
+                _capitalise_acronym(written, article_start, article_end, text, start, end, table, num_stop_words)
+            entry = find_or_add(table, text, start, end, max_size)
+            tokens[unsigned(known)] = entry
             known += entry != ABSENT
         bags.starts[done + 1] = _fill_bag(tokens, known, num_stop_words, tally, bags, bags.starts[done])
         bags.unknown[done] = found - known
         if table.size[0] > growth.pause_size:
             return done + 1
+        article_start = article_end
     return len(ends) - first
+
+
+@inlined
+def _capitalise_acronym(
+    written: Bytes,
+    article_start: int,
+    article_end: int,
+    text: Bytes,
+    start: int,
+    end: int,
+    table: Table,
+    num_stop_words: int,
+) -> None:
+    """Put an acronym back in capitals if it would otherwise be a stop word."""
+    is_listed = is_acronym(written, article_start, article_end, text, start, end)
+    if is_listed and ABSENT < find_or_add(table, text, start, end, 0) < num_stop_words:
+        for position in range(start, end):
+            text[position] ^= _CASE_BIT
 
 
 @inlined
@@ -101,9 +133,10 @@ def _find_lines(text: Bytes, start: int, article_end: int, spans: NDArray[np.int
 
 
 @inlined
-def _lower_ascii(text: Bytes) -> None:
-    for position in range(len(text)):
-        text[position] |= np.uint8(_CASE_BIT if np.uint8(text[position] - _CAPITAL_A) < 26 else 0)
+def _copy_with_case_bit(written: Bytes, text: Bytes, case_bit: int) -> None:
+    for position in range(len(written)):
+        byte = written[position]
+        text[position] = byte | np.uint8(case_bit if np.uint8(byte - _CAPITAL_A) < 26 else 0)
 
 
 @inlined
@@ -187,19 +220,11 @@ def _without_clitics(text: Bytes, start: int, first_end: int) -> tuple[int, int,
     while text[consumed] == _APOSTROPHE and _IN_WORD[text[consumed + 1]]:
         last_start = consumed + 1
         consumed = _run_end(text, last_start)
-        if not _is_among(load_up_to8(text, last_start, consumed), _ENDINGS):
+        if not is_among(load_up_to8(text, last_start, consumed), _ENDINGS):
             end = consumed
-    if first_end < end and _is_among(load_up_to8(text, start, first_end), _ELISIONS):
+    if first_end < end and is_among(load_up_to8(text, start, first_end), _ELISIONS):
         start = first_end + 1
     return start, end, consumed
-
-
-@inlined
-def _is_among(packed: int, choices: NDArray[np.int64]) -> bool:
-    found = False
-    for index in range(len(choices)):
-        found |= choices[index] == packed
-    return found
 
 
 @inlined

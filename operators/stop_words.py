@@ -26,7 +26,12 @@ _FUNCTION_WORD_LISTS = {
 }
 # Listed as half of a contraction or as a form of "to be", but words in their own right.
 _CONTENT_WORDS = {"en": {"don", "haven", "ma", "won"}, "es": {"estado", "estados"}}
-_ADDITIONS = {"en": {"also", "can't", "cannot", "could", "might", "must", "shall", "would"}}
+_ADDITIONS = {
+    "en": "also can't cannot could might must shall us would",
+    # The Greek list lacks these in their modern spelling.
+    "el": "αλλά αυτά αυτές αυτή αυτό αυτοί αυτός είναι είχε ενώ επίσης μόνο πολύ έχει έχουν ήταν όμως όπου όπως όταν "
+    "ότι οποία οποίο οποίος",
+}
 
 
 def stop_words_for(language: str) -> tuple[str, ...]:
@@ -43,7 +48,7 @@ def _stop_words_of(code: str) -> set[str]:
     else:
         available = ", ".join(sorted({*_FUNCTION_WORD_LISTS, *stopwordsiso.langs()}))
         raise ValueError(f"no stop words for language {code!r}; the available codes are {available}")
-    return words - _CONTENT_WORDS.get(code, set()) | _ADDITIONS.get(code, set())
+    return words - _CONTENT_WORDS.get(code, set()) | set(_ADDITIONS.get(code, "").split())
 
 
 def _bm25s_list(name: str) -> tuple[str, ...]:

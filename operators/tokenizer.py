@@ -15,9 +15,9 @@ from topicwire.operators.folding import Folder
 from topicwire.operators.passages import Passage, Text, groups, joined
 from topicwire.operators.plug_in import TokenizerFunction, as_lines
 from topicwire.operators.scanner import Growth, count_words
+from topicwire.operators.segmenting import segmented
 from topicwire.operators.vocabulary import MAX_WORD_BYTES, Vocabulary
 
-_MIN_BYTES_PER_WORD = 2  # A user's token of one letter, and its newline.
 _NO_LIMIT = 2**62
 _FINAL_SIGMA = re.compile(r"σ$", re.MULTILINE)
 
@@ -55,9 +55,11 @@ class Tokenizer:
         self._vocabulary = Vocabulary()
         self._num_stop_words = 0
         _check(stop_words)
-        listed = Passage(_folded(stop_words), None if split is None else joined([as_lines(stop_words)]))
-        self._count(listed, 0, np.full(len(stop_words) + 1, _NO_LIMIT), room=_NO_LIMIT)
-        self._num_stop_words = len(self._vocabulary)
+        listed = _passage(stop_words).scanned if split is None else joined([as_lines(stop_words)])
+        # An entry such as "WHO" stops the word on the first pass, and only then shows as an acronym.
+        for _ in range(2):
+            self._count(listed, 0, np.full(len(listed.ends), _NO_LIMIT), room=_NO_LIMIT)
+            self._num_stop_words = len(self._vocabulary)
         self._max_words = max_words
         self._vocabulary.load(words)
         if len(self) > max_words:
@@ -71,7 +73,8 @@ class Tokenizer:
         parts = []
         for passage in self.passages(texts):
             allowances = np.full(len(passage.folded.ends), _NO_LIMIT)
-            parts.append(self._count(passage, 0, allowances, room=self._max_words - len(self) if grow else 0))
+            room = self._max_words - len(self) if grow else 0
+            parts.append(self._count(passage.scanned, 0, allowances, room=room))
         return parts[0] if len(parts) == 1 else _concatenate(parts)
 
     def passages(self, texts: Sequence[str]) -> Iterator[Passage]:
@@ -79,7 +82,8 @@ class Tokenizer:
         _check(texts)
         lines = None if self.split is None else [as_lines(self.split(text)) for text in texts]
         for group in groups(texts):
-            yield Passage(_folded(texts[group]), None if lines is None else joined(lines[group]))
+            passage = _passage(texts[group])
+            yield passage if lines is None else passage._replace(scanned=joined(lines[group]))
 
     def admit(self, passage: Passage, first: int, allowances: NDArray[np.int64]) -> Bags:
         """Bags for the articles from number `first` on, each of which may add its allowance of new words.
@@ -87,7 +91,8 @@ class Tokenizer:
         They end with the article that takes the vocabulary over `max_words`. Call `keeping` before going on.
         """
         room = self._max_words - len(self) + int(allowances.max(initial=0))
-        return self._count(passage, first, allowances, room=room, pause_size=self._num_stop_words + self._max_words)
+        pause_size = self._num_stop_words + self._max_words
+        return self._count(passage.scanned, first, allowances, room=room, pause_size=pause_size)
 
     def keeping(self, ids: NDArray[np.int64]) -> Self:
         """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
@@ -117,12 +122,12 @@ class Tokenizer:
         return self._vocabulary[self._num_stop_words + int(word_id)] + b"\n"
 
     def _count(
-        self, passage: Passage, first: int, allowances: NDArray[np.int64], *, room: int, pause_size: int = _NO_LIMIT
+        self, text: Text, first: int, allowances: NDArray[np.int64], *, room: int, pause_size: int = _NO_LIMIT
     ) -> Bags:
         """Bags for the articles from number `first` on, giving ids to at most `room` new words."""
-        text = passage.tokens or passage.folded
         articles, length = len(text.ends) - first, len(text.data)
-        max_tokens = length // _MIN_BYTES_PER_WORD
+        # A word has two letters and a separator at least, but a user's may have one letter.
+        max_tokens = length // (3 if self.split is None else 2)
         room = min(room, max_tokens)
         if room:
             self._vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
@@ -135,10 +140,9 @@ class Tokenizer:
             counts=np.empty(max_tokens, np.int32),
             unknown=np.empty(articles, np.int32),
         )
-        tokens = np.empty(max_tokens, np.int64)
+        scratch = np.empty_like(text.data), np.empty(max_tokens, np.int64), _workspace.tally
         table, growth = self._vocabulary.table, Growth(allowances, max_size, pause_size)
-        is_split = passage.tokens is not None
-        done = count_words(text, first, is_split, table, self._num_stop_words, growth, tokens, _workspace.tally, bags)
+        done = count_words(text, first, self.split is not None, table, self._num_stop_words, growth, *scratch, bags)
         filled = bags.starts[done]
         return Bags(
             bags.starts[: done + 1], bags.words[:filled].copy(), bags.counts[:filled].copy(), bags.unknown[:done]
@@ -150,9 +154,12 @@ def _check(texts: Sequence[str]) -> None:
         raise TypeError("expected a sequence of strings")
 
 
-def _folded(articles: Sequence[str]) -> Text:
+def _passage(articles: Sequence[str]) -> Passage:
     text = joined(articles)
-    return text if all(map(str.isascii, articles)) else Text(*_workspace.folder.fold(*text))
+    if all(map(str.isascii, articles)):
+        return Passage(text, text)
+    folded = Text(*_workspace.folder.fold(*text))
+    return Passage(folded, segmented(folded))
 
 
 def _concatenate(parts: list[Bags]) -> Bags:

@@ -6,6 +6,7 @@ One rule is left to an example test: the cut after 30 marks on one character.
 import re
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 
 MAX_WORD_BYTES = 128
 INVISIBLE = re.compile("[\u034f\u0640\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
@@ -21,17 +22,26 @@ TOKEN = re.compile(
 )
 ENDINGS = re.compile(r"('(s|d|m|ll|re|ve))+$")
 ELISION = re.compile(r"^([cdjlmnst]|(jus|lors|puis|quoi)?qu|un|all|coll|dall|dell|nell|sull|quell|quest)'")
+VOWEL_POINT = re.compile("[\u0591-\u05c7\u064b-\u0652\u0670]")
+GRAMMAR = "\u3040-\u309f的了是这這们們吗嗎呢吧他她"
+HAN = f"(?:(?![{GRAMMAR}])[々〆\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])+"
+UNSPACED = re.compile(f"(?P<han>{HAN})|[\u30a0-\u30ff\u31f0-\u31ff]+|[{GRAMMAR}]")
+ACRONYMS = {"AI", "AU", "CIA", "ETA", "EU", "IS", "IT", "LA", "MIT", "NATO", "ONU", "UN", "US", "WHO"}
+SMALL = "a-z\x80-\U0010ffff"
 
 
 def fold(text):
     text = re.sub("[‘’ʼ´]", "'", INVISIBLE.sub("", text)).replace("\u200b", " ")
     text = "".join({"Cf": "", "So": " "}.get(unicodedata.category(character), character) for character in text)
-    text = unicodedata.normalize("NFKD", text).casefold().replace("i\u0307", "i")
+    text = unicodedata.normalize("NFKD", text)
+    has_mark = [unicodedata.category(following).startswith("M") for following in (text + " ")[1:]]
+    text = "".join(c.casefold() if marked or not c.isascii() else c for c, marked in zip(text, has_mark, strict=True))
+    text = text.replace("i\u0307", "i")
     kept = []
     after_letter = False
     for character in unicodedata.normalize("NFKC", text):
         if unicodedata.category(character).startswith("M"):
-            if after_letter:
+            if after_letter and not VOWEL_POINT.match(character):
                 kept.append(character)
             continue
         after_letter = character.isalpha()
@@ -48,25 +58,46 @@ def is_word(word):
     return len(word) > 1 and len(word.encode()) <= MAX_WORD_BYTES
 
 
-def split(text):
-    words = []
-    for match in TOKEN.finditer(fold(text)):
+def spaced(run):
+    pairs = map("".join, pairwise(run["han"] or ""))
+    return f" {' '.join(pairs) or run[0]} "
+
+
+def is_shouted(text, start, end):
+    before = re.search(rf"([{SMALL}]?)([^{SMALL}\n]{{0,48}})\Z", text[:start])
+    after = re.match(rf"([^{SMALL}\n]{{0,48}})([{SMALL}]?)", text[end:])
+    others = [word for word in re.findall("[A-Z]{2,}", f"{before[2]} {after[1]}") if word not in ACRONYMS]
+    return len(others) >= (3 if before[1] or after[2] else 1)
+
+
+def split(text, stop_words=()):
+    """The words of a text, stop words included. An acronym that spells one of those is in capitals."""
+    text, words = UNSPACED.sub(spaced, fold(text)), []
+    for match in TOKEN.finditer(re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), text)):
         if match["abbreviation"]:
-            words.append(match["abbreviation"].replace(".", ""))
+            word = match["abbreviation"].replace(".", "")
+            is_acronym = word.upper() in ACRONYMS
         elif match["word"]:
-            words.append(ELISION.sub("", ENDINGS.sub("", match["word"])))
+            stem = ENDINGS.sub("", match["word"])
+            word, end = ELISION.sub("", stem), match.start() + len(stem)
+            written = text[end - len(word) : end]
+            is_acronym = written == "US" or (written in ACRONYMS and not is_shouted(text, end - len(word), end))
+        else:
+            continue
+        words.append(word.upper() if is_acronym and word in stop_words else word)
     return [re.sub("σ$", "ς", word) for word in words if is_word(word)]
 
 
 class ReferenceTokenizer:
     def __init__(self, stop_words, max_words):
         self.stop_words = {word for entry in stop_words for word in split(entry)}
+        self.stop_words |= {word for entry in stop_words for word in split(entry, self.stop_words)}
         self.max_words = max_words
         self.ids = {}
 
     def encode(self, text, *, grow):
         """The text's (id, count) pairs in order of first use, and its number of unknown tokens."""
-        words = [word for word in split(text) if word not in self.stop_words]
+        words = [word for word in split(text, self.stop_words) if word not in self.stop_words]
         for word in words:
             if grow and len(self.ids) < self.max_words:
                 self.ids.setdefault(word, len(self.ids))

@@ -14,10 +14,12 @@ NEWS_WORDS = "interest world state research computer bill fire home million righ
     ("language", "text", "kept"),
     [
         ("en", f"It's the {NEWS_WORDS} that they wouldn’t and can't, but would", NEWS_WORDS),
-        ("en", "The U.S. in May", "us may"),
+        ("en", "The U.S. in May", "US may"),
+        ("fr, EN", "The oil et le gaz", "oil gaz"),
         ("fr", "L'État et la droite qu'il a", "état droite"),
         ("de", "Die Menschen und das Recht, daß", "menschen recht"),
         ("es", "El empleo y el poder del Estado", "empleo poder estado"),
+        ("el", "Αυτή είναι η κυβέρνηση από την Αθήνα", "κυβέρνηση αθήνα"),
         ("hi", "भारत की सरकार", "भारत सरकार"),
     ],
 )

@@ -18,7 +18,7 @@ from topicwire.operators.tokenizer import Tokenizer
 
 def generated_articles(count):
     generator = random.Random(0)
-    words = ["".join(generator.choices("abcdeéЖя\u0301", k=generator.randint(2, 12))) for _ in range(5000)]
+    words = ["".join(generator.choices("abcdeéЖя\u0301中カ", k=generator.randint(2, 12))) for _ in range(5000)]
     return [" ".join(generator.choices(words, k=generator.randint(0, 200))) for _ in range(count)]
 
 
@@ -64,14 +64,14 @@ def test_a_copy_is_independent():
 @pytest.mark.parametrize("batch_size", [1, 37, 600])
 def test_batch_boundaries_and_restoring_change_nothing(batch_size):
     articles = generated_articles(600)
-    whole = Tokenizer(["ab"], 4000)
+    whole = Tokenizer(["ab"], 3000)
     expected = unpack(whole.encode(articles, grow=True))
     dump, found = b"", []
     for start in range(0, len(articles), batch_size):
-        restored = Tokenizer(["ab"], 4000, dump)
+        restored = Tokenizer(["ab"], 3000, dump)
         found += unpack(restored.encode(articles[start : start + batch_size], grow=True))
         dump = restored.dump()
-    assert (found, dump, len(whole)) == (expected, whole.dump(), 4000)
+    assert (found, dump, len(whole)) == (expected, whole.dump(), 3000)
 
 
 def test_a_batch_of_many_chunks_matches_the_reference():

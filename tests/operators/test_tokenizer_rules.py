@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.operators import reference_tokenizer as reference
+from topicwire.operators.stop_words import stop_words_for
 from topicwire.operators.tokenizer import Tokenizer
 
 EXAMPLES = [
@@ -19,9 +20,15 @@ EXAMPLES = [
     ("İstanbul ISTANBUL I\u0307stanbul ışık", "istanbul ışık"),
     ("Москва МОСКВА", "москва"),
     ("हिन्दी समाचार। \u095bमीन ज\u093cमीन", "हिन्दी समाचार ज\u093cमीन"),
-    ("الاقتصـــاد، الاقتصاد كَتَبَ", "الاقتصاد كَتَبَ"),
+    ("الاقتصـــاد، الاقتصاد كَتَبَ", "الاقتصاد كتب"),
+    ("שָׁלוֹם שלום", "שלום"),
+    ("தமிழ் செய்தி, বাংলা খবর", "தமிழ் செய்தி বাংলা খবর"),
     ("한국 \u1112\u1161\u11ab\u1100\u116e\u11a8", "한국"),
-    ("中国经济，ｶﾞｽ価格。", "中国经济 ガス価格"),
+    ("中国经济，ｶﾞｽ価格。", "中国 国经 经济 ガス 価格"),
+    ("央行的利率是5G网络G7峰会", "央行 利率 5g 网络 g7 峰会"),
+    ("首相はサッカー・ワールドカップの人々と𠮷田を見た", "首相 サッカー ワールドカップ 人々 𠮷田"),
+    ("详见www.example.com/a新闻", "详见 新闻"),
+    ("ราคาน้ำมัน สูงขึ้น", "ราคาน้\u0e4d\u0e32มัน สูงขึ้น"),
     ("ﬁnance ＦＩＮＡＮＣＥ 𝐅𝐢𝐧𝐚𝐧𝐜𝐞 CO₂", "finance co2"),
     ("eco\u00adnomy eco\u200dnomy \ufeffeco\u2060nomy\u200f", "economy"),
     ("oil\u200bgas\u00a0coal—wind…sun", "oil gas coal wind sun"),
@@ -42,8 +49,8 @@ EXAMPLES = [
 ]
 
 
-def vocabulary_of(*texts):
-    tokenizer = Tokenizer([], 10**6)
+def vocabulary_of(*texts, stop_words=()):
+    tokenizer = Tokenizer(stop_words, 10**6)
     tokenizer.encode(texts, grow=True)
     return tokenizer.words()
 
@@ -67,6 +74,34 @@ def test_example(text, words):
     assert list(dict.fromkeys(reference.split(text))) == words.split()
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("The WHO's IT chief told us who it is", "WHO IT chief told"),
+        ("US, EU, AI, WHO, IT", "US eu ai WHO IT"),
+        ("U.S. u.s. US Us W.H.O.", "US WHO"),
+        ("WHO SAYS IT IS THE END OF US AID", "says end US aid"),
+        ("IT RAINS\nThe WHO said", "rains WHO said"),
+        ("OPEC SAYS IT WILL CUT. Prices rose", "opec says cut prices rose"),
+        ("The IMF, WTO, WHO and US IT firms", "imf wto WHO US IT firms"),
+        ("It is NOT THE end", "end"),
+        ("ＷＨＯとIMFのIT予算", "WHO imf IT 予算"),
+    ],
+)
+def test_acronyms_are_not_stop_words(text, words):
+    assert vocabulary_of(text, stop_words=stop_words_for("en")) == words.split()
+    assert_matches_reference([([text], True)], stop_words_for("en"))
+
+
+def test_acronyms_survive_the_stop_words_of_other_languages():
+    text = "L'UE a eu un AI Act, dit le MIT, mit der EU"
+    assert vocabulary_of(text, stop_words=stop_words_for("de,fr")) == ["ue", "AI", "act", "dit", "MIT", "EU"]
+
+
+def test_a_listed_acronym_is_stopped_by_an_entry_in_capitals_and_any_other_by_either():
+    assert vocabulary_of("The WHO, who (AP) and IT", stop_words=["WHO", "it", "ap"]) == ["the", "and", "IT"]
+
+
 def test_a_character_keeps_only_its_first_30_marks():
     assert vocabulary_of("x" + "\u0301" * 1000 + "yz") == ["x" + "\u0301" * 30 + "yz"]
 
@@ -74,6 +109,7 @@ def test_a_character_keeps_only_its_first_30_marks():
 def test_nothing_reaches_from_one_article_into_the_next():
     texts = ["cafe", "\u0301s'", "il www.", "one@", "two http://host", "three"]
     assert vocabulary_of(*texts) == ["cafe", "il", "www", "one", "two", "three"]
+    assert vocabulary_of("BIG", "IT", "NEWS 中", "国", stop_words=["it"]) == ["big", "IT", "news"]
 
 
 def test_words_are_found_at_every_alignment():
@@ -93,6 +129,7 @@ PIECES = [
     *["www.", "://", "'s", "'ll", "l'", "qu'", "dell'", "u.s", ".a", "a@b", "oil", "x" * 15, "y" * 60, "я" * 8],
     *"éßİıΣςﬁＡ＇．™…½²٣\u00ad\u200b\u200d\u0301\u0307\u0323\u0338\u0345\ud800😀ﷺ",
     *"न\u093c\u094d\u093eெ\u0bbe\u1112\u1161\u11ab하ｶﾞ\u0e33",
+    *"中国𠮷々的のカー\u064e\u0654\u05b8ا",
 ]
 pieces = st.sampled_from(PIECES)
 texts = st.lists(st.one_of(pieces, pieces, st.sampled_from(PIECES[:41]), st.characters()), max_size=40).map("".join)
@@ -106,3 +143,29 @@ texts = st.lists(st.one_of(pieces, pieces, st.sampled_from(PIECES[:41]), st.char
 )
 def test_matches_the_reference(batches, stop_words, max_words):
     assert_matches_reference(batches, stop_words, max_words)
+
+
+HEADLINE_PIECES = [
+    *"     \n.,'Aa1é中の",
+    "IT",
+    "WHO",
+    "US",
+    "it",
+    "Who",
+    "ＩＴ",
+    "I.T",
+    "OIL",
+    "THE",
+    "'S",
+    "L'",
+    "-" * 22,
+]
+headlines = st.lists(st.sampled_from(HEADLINE_PIECES), max_size=25).flatmap(
+    lambda parts: st.sampled_from(["".join(parts), " ".join(parts)])
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@given(texts=st.lists(headlines, max_size=4), stop_words=st.sampled_from([["it", "who", "us", "the"], ["IT"]]))
+def test_acronyms_match_the_reference(texts, stop_words):
+    assert_matches_reference([(texts, True)], stop_words)
