@@ -71,7 +71,8 @@ def paper_pass(task: Task, seed: int) -> tuple[Array, list[int]]:
 VARIANTS: dict[str, Callable[[Task, int], tuple[Array, list[int]]]] = {
     "The tuned rules": partial(one_pass, PlainSrem),
     "A flat prior of 0.01 a word": partial(one_pass, PaperPrior),
-    "Equal article weights": partial(one_pass, PlainSrem, growth=0),
+    "Equal article weights": partial(one_pass, PlainSrem, growth=0, early_growth=0),
+    "No extra alpha for common topics": partial(one_pass, PlainSrem, common_alpha=0),
     "No head start for small topics": partial(one_pass, PlainSrem, head_start=0),
     "All topics in every sweep": partial(one_pass, PlainSrem, kept_topics=None),
     "A vote for every token": partial(one_pass, PlainSrem, vote_power=1.0),

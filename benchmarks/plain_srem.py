@@ -1,12 +1,16 @@
-"""The tuned kernel's rules in slow, plain numpy. Tests hold the kernel to it, and `departures` undoes one at a time."""
+"""The tuned kernel's rules in slow, plain numpy. Tests hold the kernel to it, and `departures` undoes one at a time.
+
+It states how an article is labelled and learned. Births, which happen between articles, are not part of it.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators import srem
+from topicwire.operators import learning, srem
 from topicwire.operators.lanes import LANES
+from topicwire.operators.options import ModelOptions
 from topicwire.operators.paper_srem import Array
 
 Ids = NDArray[np.int32]
@@ -15,10 +19,13 @@ Ids = NDArray[np.int32]
 class Outcome(NamedTuple):
     weights: Array
     fit: float
+    perplexity: float
 
 
 class PlainSrem:
-    growth = srem.GROWTH
+    growth = learning.GROWTH
+    early_growth = learning.EARLY_GROWTH
+    common_alpha = srem.COMMON_ALPHA
     flat_share = srem.FLAT_SHARE
     kept_topics = LANES
     head_start = 1.0
@@ -26,8 +33,10 @@ class PlainSrem:
     sharpening = 1.25
     cut = srem.CUT
 
-    def __init__(self, num_topics: int, max_words: int, seed: int = 0) -> None:
+    def __init__(self, num_topics: int, max_words: int, seed: int = 0, half_life: int = ModelOptions.half_life) -> None:
         self.seed = seed
+        self.half_life = half_life
+        self.youth = np.zeros(num_topics)
         self.counts = np.zeros((max_words, num_topics))
         self.word_totals = np.zeros(max_words)
         self.topic_totals = np.zeros(num_topics)
@@ -35,6 +44,7 @@ class PlainSrem:
         self.vocabulary_size = 0
         self.learned = 0
         self.weight = 1.0
+        self.weighted_articles = 0.0
 
     def learn(self, words: Ids, counts: Ids) -> Outcome:
         """Learn an article, given as distinct word ids and their counts."""
@@ -44,14 +54,19 @@ class PlainSrem:
         votes, alpha = counts**self.vote_power, self.alpha()
 
         demand = votes @ normalized(beta * self.jitter() / sizes**self.head_start)
-        chosen = np.argsort(-demand, kind="stable")[: self.kept_topics]
+        spare_empty_topics = np.flatnonzero(self.topic_totals == 0)[1:]
+        ranked = np.argsort(-demand, kind="stable")
+        chosen = ranked[~np.isin(ranked, spare_empty_topics)][: self.kept_topics]
+        favour = 1 + srem.YOUNG_FAVOUR * self.youth[chosen]
         beta, alpha, expected = beta[:, chosen], alpha[chosen], demand[chosen]
         for _ in range(srem.NARROW_SWEEPS):
-            theta = self.proportions(alpha, expected)
+            theta = self.proportions(alpha, expected) * favour
             expected = votes @ normalized(beta * theta)
-        explained = beta @ normalized(theta) > 1.001 * stream
+        likelihoods = beta @ normalized(theta)
+        explained = likelihoods > 1.001 * stream
+        perplexity = np.exp(-(counts @ np.log(likelihoods)) / counts.sum())
 
-        theta = self.proportions(alpha, expected) ** self.sharpening
+        theta = (self.proportions(alpha, expected) * favour) ** self.sharpening
         theta = np.maximum(theta - self.cut * theta.max(), 0)
         shares = np.zeros((len(words), len(demand)))
         shares[:, chosen] = counts[:, None] * normalized(beta * theta)
@@ -60,8 +75,10 @@ class PlainSrem:
         self.topic_totals += self.weight * shares.sum(axis=0)
         self.learn_alpha(shares.sum(axis=0))
         self.learned += 1
-        self.weight *= 1 + self.growth / min(self.learned, srem.HORIZON)
-        return Outcome(shares.sum(axis=0) / counts.sum(), counts[explained].sum() / counts.sum())
+        self.weighted_articles += self.weight
+        growth = self.early_growth if self.learned < learning.EARLY_ARTICLES else self.growth
+        self.weight *= max(1 + growth / self.learned, 2 ** (1 / self.half_life))
+        return Outcome(shares.sum(axis=0) / counts.sum(), counts[explained].sum() / counts.sum(), perplexity)
 
     def probabilities(self, words: Ids) -> tuple[Array, Array, Array]:
         """The words' probabilities in the stream at large and in each topic, and the topics' sizes, prior included."""
@@ -84,7 +101,8 @@ class PlainSrem:
 
     def alpha(self) -> Array:
         uses = self.topic_uses + srem.PRIOR_USES * self.weight
-        return np.asarray(srem.MEAN_ALPHA * uses / uses.mean())
+        reach = self.topic_uses / (self.weighted_articles + srem.PRIOR_USES * self.weight * len(uses))
+        return np.asarray(srem.MEAN_ALPHA * uses / uses.mean() + self.common_alpha * reach**2)
 
     def learn_alpha(self, expected: Array) -> None:
         self.topic_uses += self.weight * expected / (expected + self.alpha())

@@ -77,7 +77,11 @@ def measure(corpus: Corpus, num_topics: int, runs: int) -> dict[str, str]:
     trained.process(texts)
 
     def learn_ids() -> None:
-        Model(ModelOptions(num_topics)).run(bags, learn_until=sys.maxsize, min_weight=MIN_WEIGHT)
+        model, rest = Model(ModelOptions(num_topics)), bags
+        while len(rest.unknown):
+            rest = rest.after(len(model.run(rest, learn_until=sys.maxsize, min_weight=MIN_WEIGHT).tokens))
+            model.take_first_used()
+            model.give_birth()
 
     def one_by_one() -> None:
         operator = TopicOperator(num_topics)

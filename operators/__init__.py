@@ -4,15 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from topicwire.operators.assignment import Assignment, Topic, TopicWeight
+    from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic, TopicWeight
     from topicwire.operators.envelope import SnapshotError
     from topicwire.operators.options import ModelOptions
     from topicwire.operators.topic_operator import TopicOperator
 
-__all__ = ["Assignment", "ModelOptions", "SnapshotError", "Topic", "TopicOperator", "TopicWeight"]
+__all__ = ["Assignment", "CatalogueEntry", "ModelOptions", "SnapshotError", "Topic", "TopicOperator", "TopicWeight"]
 
 _MODULES = {
     "Assignment": "assignment",
+    "CatalogueEntry": "assignment",
     "ModelOptions": "options",
     "SnapshotError": "envelope",
     "Topic": "assignment",

@@ -19,7 +19,8 @@ class Assignment(Struct, gc=False):
     article, so a word never seen before lowers it. `articles` is the model's count once this article is learned.
 
     A `repeat` was labelled afresh but not learned, and does not count in `articles`. `unknown` is how many of the
-    tokens the vocabulary lacked before this article.
+    tokens the vocabulary lacked before this article. `perplexity` is that of its words under its topics, before it
+    is learned; 0 if no word was usable.
     """
 
     topics: list[TopicWeight]
@@ -29,6 +30,7 @@ class Assignment(Struct, gc=False):
     warming_up: bool
     repeat: bool = False
     unknown: int = 0
+    perplexity: float = 0.0
 
 
 class Topic(Struct, gc=False):
@@ -38,3 +40,15 @@ class Topic(Struct, gc=False):
     label: str
     words: list[str]
     share: float
+
+
+class CatalogueEntry(Struct, frozen=True, gc=False):
+    """What an id stands for. `born` and `retired` are article counts; `successor` took over a retired topic's words."""
+
+    id: int
+    label: str
+    words: list[str]
+    share: float
+    born: int
+    retired: int | None = None
+    successor: int | None = None

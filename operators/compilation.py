@@ -4,6 +4,9 @@ import threading
 
 from numba.core import event
 
+from topicwire.operators.births import give_birth
+from topicwire.operators.model import Model
+from topicwire.operators.stories import new_candidates
 from topicwire.operators.topic_operator import TopicOperator
 
 
@@ -32,6 +35,8 @@ def compile_kernels() -> None:
     operator = TopicOperator.from_bytes(operator.to_bytes())
     operator.infer(["plain words"])
     operator.topics()
+    operator.export()
+    give_birth(Model(operator.options).statistics, new_candidates(), 0)
 
 
 def is_compiled() -> bool:

@@ -14,15 +14,12 @@ def max_new_words(max_words: int) -> int:
     return min(max(max_words // _FREED_PART, 256), 4096)
 
 
-def surviving_words(
-    word_usage: NDArray[np.int64], learned: int, pinned: NDArray[np.int32], max_words: int
-) -> NDArray[np.int64]:
-    """The ids to keep, in ascending order: the `pinned`, then the newest, then those used most and most lately."""
+def surviving_words(word_usage: NDArray[np.int64], learned: int, max_words: int) -> NDArray[np.int64]:
+    """The ids to keep, in ascending order: the newest, then those used most and most lately."""
     # A first use counts for nothing, so no amount of junk outranks a word that came back.
     returns = (word_usage & MAX_USES) - 1
     scores = returns / (learned - (word_usage >> USE_BITS) + 1)
     scores[-max(1, max_words // _SHELTERED_PART) :] = MAX_USES
-    scores[pinned] = np.inf
-    staying = max(max_words - max_words // _FREED_PART, len(np.unique(pinned)))
+    staying = max_words - max_words // _FREED_PART
     # Ids are in order of arrival, so a stable sort gives ties to the newer word.
     return np.sort(np.argsort(scores, kind="stable")[-staying:])

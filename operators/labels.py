@@ -1,79 +1,81 @@
 """The words that set each topic apart, and the labels made from them."""
 
+from itertools import islice
+
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.lanes import LANES, Floats, count_above, lanes_kernel, load
+from topicwire.operators.lanes import LANES, Floats, count_above, lanes_kernel, load, splat, total
 from topicwire.operators.model import Model
+from topicwire.operators.srem_data import NONE, Statistics
+from topicwire.operators.stories import usual_rate
 from topicwire.operators.tokenizer import Tokenizer
 
 LABEL_WORDS = 3
-NO_WORD = -1
+STEADY_RANKS = 6  # A label stands while its words are all ranked this high.
+BOILERPLATE_RATE = 0.03  # A word's score halves if this share of articles use it outside the topic.
 
 
-def distinctive_words(model: Model, count: int) -> NDArray[np.int32]:
-    """Each topic's best word ids, padded with NO_WORD.
+def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int | None = None) -> list[list[str]]:
+    """The best words of each slot, or of `only` that one.
 
-    A word scores its count in the topic times the topic's share of its uses, so one that every topic uses scores low.
+    A word scores its probability in the topic, times the topic's share of its probabilities in all topics. That is
+    marked down by how many articles use it under other topics, which is what gives boilerplate away.
     """
-    statistics, used = model.statistics, model.vocabulary_size
-    words = np.full((len(statistics.topic_totals), count), NO_WORD, np.int32)
+    statistics, count = model.statistics, min(count, model.vocabulary_size)
+    num_topics, used = len(statistics.topic_totals), statistics.word_topic[: model.vocabulary_size]
+    best = np.full((num_topics, count), NONE, np.int32)
     if count:
-        bars = np.zeros((1, statistics.word_topic.shape[1]), np.float32)
-        _rank(statistics.word_topic, statistics.word_totals[:used], bars, np.zeros(words.shape, np.float32), words)
-    return words
+        inverse_sizes, bars = np.zeros((2, 1, used.shape[1]), np.float32)
+        inverse_sizes[0, :num_topics] = 1 / (statistics.topic_totals + model.prior_mass())
+        words = np.arange(len(used)) if only is None else np.flatnonzero(used[:, only])
+        if only is not None:
+            bars[0, np.arange(used.shape[1]) != only] = np.inf
+        _rank(statistics, words, inverse_sizes, bars, np.zeros(best.shape, np.float32), best)
+    best = best if only is None else best[[only]]
+    spelled = iter(tokenizer.words(best[best != NONE].tolist()))
+    return [list(islice(spelled, length)) for length in (best != NONE).sum(axis=1).tolist()]
 
 
 @lanes_kernel
-def _rank(word_topic: Floats, word_totals: Floats, bars: Floats, scores: Floats, words: NDArray[np.int32]) -> None:
-    """Insertion sort into each topic's `words`. Its bar is the score of its last, which few words pass."""
-    for word in range(len(word_totals)):
-        if not word_totals[word]:
-            continue
-        inverse_total = np.float32(1) / word_totals[word]
+def _rank(
+    model: Statistics,
+    words: NDArray[np.int64],
+    inverse_sizes: Floats,
+    bars: Floats,
+    scores: Floats,
+    best: NDArray[np.int32],
+) -> None:
+    """Insertion sort into each topic's `best`. Its bar is the score of its last, which few words pass."""
+    word_topic = model.word_topic
+    for index in range(len(words)):
+        word, sums = words[index], splat(0)
         for block in range(0, word_topic.shape[1], LANES):
-            counts = load(word_topic, word, block)
-            if not count_above(counts * inverse_total * counts - load(bars, 0, block), 0):
+            sums += load(word_topic, word, block) * load(inverse_sizes, 0, block)
+        if not (total(sums) and model.word_totals[word]):
+            continue
+        inverse_sum = 1 / total(sums)
+        for block in range(0, word_topic.shape[1], LANES):
+            probabilities = load(word_topic, word, block) * load(inverse_sizes, 0, block)
+            if not count_above(probabilities * inverse_sum * probabilities - load(bars, 0, block), 0):
                 continue
-            for topic in range(block, min(block + LANES, len(words))):
-                score = word_topic[word, topic] * inverse_total * word_topic[word, topic]
+            for topic in range(block, min(block + LANES, len(best))):
+                probability = word_topic[word, topic] * inverse_sizes[0, topic]
+                score = probability * inverse_sum * probability
                 if score > bars[0, topic]:
-                    place = words.shape[1] - 1
+                    elsewhere = usual_rate(model, word) * (1 - word_topic[word, topic] / model.word_totals[word])
+                    score /= np.float32(1 + elsewhere * elsewhere / BOILERPLATE_RATE**2)
+                if score > bars[0, topic]:
+                    place = best.shape[1] - 1
                     while place and score > scores[topic, place - 1]:
-                        scores[topic, place], words[topic, place] = scores[topic, place - 1], words[topic, place - 1]
+                        scores[topic, place], best[topic, place] = scores[topic, place - 1], best[topic, place - 1]
                         place -= 1
-                    scores[topic, place], words[topic, place] = score, word
+                    scores[topic, place], best[topic, place] = score, word
                     bars[0, topic] = scores[topic, -1]
 
 
-def label_words(model: Model) -> NDArray[np.int32]:
-    """The word ids of each topic's label. An empty topic is all prior, so it takes the stream's commonest words."""
-    words = distinctive_words(model, LABEL_WORDS)
-    empty = words[:, 0] == NO_WORD
-    if empty.any():
-        totals = model.statistics.word_totals[: model.vocabulary_size].copy()
-        for place in range(min(LABEL_WORDS, len(totals))):
-            words[empty, place] = commonest = totals.argmax()
-            totals[commonest] = -1
-    return words
-
-
-def spell(word_ids: NDArray[np.int32], tokenizer: Tokenizer) -> list[str]:
-    return tokenizer.words([word for word in word_ids.tolist() if word != NO_WORD])
-
-
-class Labels(dict[int, str]):
-    """Labels by topic id, as of one refresh. Each is spelled out when first asked for, since many never are."""
-
-    def __init__(self, words: NDArray[np.int32], tokenizer: Tokenizer) -> None:
-        self.words = words
-        self._tokenizer = tokenizer
-
-    def renumbered(self, kept: NDArray[np.int64], tokenizer: Tokenizer) -> "Labels":
-        """The same labels, for a tokenizer that holds only the `kept` words, which include theirs."""
-        words = np.where(self.words == NO_WORD, NO_WORD, np.searchsorted(kept, self.words))
-        return Labels(words.astype(np.int32), tokenizer)
-
-    def __missing__(self, topic: int) -> str:
-        label = self[topic] = " ".join(spell(self.words[topic], self._tokenizer)) or f"topic {topic}"
-        return label
+def steady_label(label_words: list[str], ranked: list[str]) -> list[str]:
+    """The label's words after a new ranking. Near ties would otherwise reword it at every refresh."""
+    if len(label_words) == LABEL_WORDS and set(label_words) <= set(ranked[:STEADY_RANKS]) and ranked[0] in label_words:
+        return label_words
+    return ranked[:LABEL_WORDS]

@@ -26,7 +26,8 @@ LANES = 16
 _LINE_BYTES = 4 * LANES
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_SOURCE_CHECKSUM = zlib.crc32(Path(__file__).read_bytes())
+_INLINED_FILES = "lanes", "learning", "perplexity", "srem_data", "stories", "workspace"
+_SOURCE_CHECKSUM = zlib.crc32(b"".join(Path(__file__).with_stem(stem).read_bytes() for stem in _INLINED_FILES))
 
 
 class Lanes(Protocol):
@@ -39,7 +40,7 @@ class Lanes(Protocol):
 
 
 def lanes_kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls, under a name that changes with this file, so that no cache goes stale."""
+    """Compile a function that Python calls, under a name that changes with what it inlines, so no cache goes stale."""
     function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
     return kernel(function)
 

@@ -6,16 +6,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators import srem
+from topicwire.operators import births, srem
 from topicwire.operators.bags import Bags
 from topicwire.operators.eviction import max_new_words
 from topicwire.operators.lanes import LANES, aligned, whole_lanes
+from topicwire.operators.learning import MAX_WEIGHT
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.srem_data import MAX_USES, PROGRESS, USE_BITS, Results, Statistics
+from topicwire.operators.srem_data import MAX_USES, NONE, PROGRESS, USE_BITS, Results, Statistics
+from topicwire.operators.stories import CANDIDATES, HEAT_COLUMNS, new_candidates, renumber_words
+from topicwire.operators.workspace import new_workspace
 
 # No stream comes near this, and float32 arithmetic on anything less cannot overflow.
 _MAX_STORED = 1e25
 _ROWS_MOVED_AT_ONCE = 1024
+_DENSE_BY_WORD = "word_totals", "word_usage", "word_heat"
+_BY_TOPIC = "topic_totals", "topic_uses", "topic_activity", "topic_young_until"
 
 
 class Model:
@@ -28,11 +33,16 @@ class Model:
             word_topic=aligned(np.zeros, rows, whole_lanes(options.num_topics)),
             word_totals=np.zeros(rows, np.float32),
             word_usage=np.zeros(rows, np.int64),
+            word_heat=np.zeros((rows, HEAT_COLUMNS), np.float32),
             topic_totals=np.zeros(options.num_topics),
             topic_uses=np.zeros(options.num_topics),
+            topic_activity=np.zeros(options.num_topics),
+            topic_young_until=np.zeros(options.num_topics, np.int64),
             progress=np.zeros(1, PROGRESS),
         )
         self.statistics.progress["weight"] = 1
+        self.statistics.progress["first_used"] = self.statistics.progress["ripe"] = NONE
+        self._candidates = new_candidates()
 
     @property
     def articles(self) -> int:
@@ -50,19 +60,39 @@ class Model:
     def run(
         self, bags: Bags, *, learn_until: int, min_weight: float, repeats: NDArray[np.bool_] | None = None
     ) -> Results:
-        """Label the articles. Unless `learn_until` is 0, learn all but `repeats`, and stop once `learned` is that."""
+        """Label the articles. Unless `learn_until` is 0, learn all but `repeats`, and stop once `learned` is that.
+
+        Learning also stops early when `take_first_used` or `give_birth` has something to return.
+        """
         size = len(bags.unknown)
         repeats = np.zeros(size, np.bool_) if repeats is None else repeats
         longest = int((bags.starts[1:] - bags.starts[:-1]).max(initial=0))
-        work = srem.new_workspace(self._options.num_topics, longest)
-        starts, fits = np.empty(size + 1, np.int64), np.empty(size)
+        work = new_workspace(self._options.num_topics, longest)
+        starts, fits, perplexities = np.empty(size + 1, np.int64), np.empty(size), np.empty(size)
         tokens, unknown, articles = np.empty((3, size), np.int64)
         topics, weights = np.empty(size * LANES, np.int64), np.empty(size * LANES)
-        results = Results(starts, topics, weights, tokens, fits, unknown, articles)
-        done = srem.run(self.statistics, bags, repeats, self._options.seed, learn_until, min_weight, work, results)
+        results = Results(starts, topics, weights, tokens, fits, perplexities, unknown, articles)
+        seed, half_life = self._options.seed, self._options.half_life
+        done = srem.run(
+            self.statistics, self._candidates, bags, repeats, seed, half_life, learn_until, min_weight, work, results
+        )
         filled = starts[done]
-        by_article = tokens[:done], fits[:done], unknown[:done], articles[:done]
+        by_article = tokens[:done], fits[:done], perplexities[:done], unknown[:done], articles[:done]
         return Results(starts[: done + 1], topics[:filled], weights[:filled], *by_article)
+
+    def take_first_used(self) -> int | None:
+        """The topic that was empty until the last article, if any."""
+        return self._take("first_used")
+
+    def give_birth(self) -> births.Birth | None:
+        """If the last article made a story ripe, give it a topic."""
+        candidate = self._take("ripe")
+        return None if candidate is None else births.give_birth(self.statistics, self._candidates, candidate)
+
+    def _take(self, field: str) -> int | None:
+        value = int(self.statistics.progress[field][0])
+        self.statistics.progress[field] = NONE
+        return None if value == NONE else value
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Number these words afresh, and take all others out of the statistics. The ids are in ascending order."""
@@ -73,26 +103,30 @@ class Model:
                 array[start : start + len(part)] = array[part]
             array[len(ids) : self.vocabulary_size] = 0
         self.statistics.progress["vocabulary"] = len(ids)
+        renumber_words(self._candidates, ids)
         # Down the columns numpy adds one row at a time, so the sums are the same on any CPU.
         self.statistics.topic_totals[:] = self._used_rows()[0].sum(axis=0, dtype=np.float64)
         self.statistics.progress["tokens"] = math.fsum(self.statistics.topic_totals)
+
+    def prior_mass(self) -> float:
+        progress = self.statistics.progress[0]
+        return srem.PRIOR_STRENGTH * math.sqrt(progress["weight"] * progress["tokens"] / self._options.num_topics)
 
     def topic_word(self) -> NDArray[np.float64]:
         """Each topic's word probabilities, prior included."""
         progress, counts, word_totals = self.statistics.progress[0], *self._used_rows()
         if not len(counts):
             return np.zeros(counts.T.shape)
-        mass = srem.PRIOR_STRENGTH * math.sqrt(progress["weight"] * progress["tokens"] / self._options.num_topics)
         frequencies = word_totals.astype(np.float64) / progress["tokens"]
         smoothed: NDArray[np.float64] = counts.T.astype(np.float64, order="C")
-        smoothed += mass * ((1 - srem.FLAT_SHARE) * frequencies + srem.FLAT_SHARE / len(counts))
+        smoothed += self.prior_mass() * ((1 - srem.FLAT_SHARE) * frequencies + srem.FLAT_SHARE / len(counts))
         smoothed /= smoothed.sum(axis=1, keepdims=True)
         return smoothed
 
     def alpha(self) -> NDArray[np.float64]:
-        progress = self.statistics.progress[0]
-        uses: NDArray[np.float64] = self.statistics.topic_uses + srem.PRIOR_USES * progress["weight"]
-        return uses * (srem.MEAN_ALPHA * len(uses) / math.fsum(uses))
+        alpha = np.empty(self._options.num_topics)
+        srem.fill_alpha(self.statistics, alpha)
+        return alpha
 
     def shares(self) -> NDArray[np.float64]:
         """Each topic's share of the tokens learned; all zero before the first."""
@@ -101,66 +135,75 @@ class Model:
 
     def copy(self) -> Self:
         twin = type(self)(self._options)
-        used = self.vocabulary_size
-        for target, source in zip(twin._word_arrays(), self._word_arrays(), strict=True):
-            target[:used] = source[:used]
-        twin.statistics.topic_totals[:] = self.statistics.topic_totals
-        twin.statistics.topic_uses[:] = self.statistics.topic_uses
         twin.statistics.progress[:] = self.statistics.progress
+        sources = self._dense_arrays() | self._sparse_arrays()
+        for name, target in (twin._dense_arrays() | twin._sparse_arrays()).items():
+            target[:] = sources[name]
         return twin
 
     def dump(self) -> dict[str, Any]:
-        """Little-endian arrays. Most counts are zero, so a bit for each says which are stored."""
-        counts, word_totals = self._used_rows()
-        present = counts != 0
-        return {
-            **dict(zip(PROGRESS.names or (), self.statistics.progress.item(), strict=True)),
-            "present": np.packbits(present).tobytes(),
-            "counts": counts[present].astype("<f4", copy=False).tobytes(),
-            "word_totals": word_totals.astype("<f4").tobytes(),
-            "word_usage": self.statistics.word_usage[: len(counts)].astype("<i8").tobytes(),
-            "topic_totals": self.statistics.topic_totals.astype("<f8").tobytes(),
-            "topic_uses": self.statistics.topic_uses.astype("<f8").tobytes(),
-        }
+        """Little-endian arrays. Of those that are mostly zero, a bit for each cell says which are stored."""
+        dump = dict(zip(PROGRESS.names or (), self.statistics.progress.item(), strict=True))
+        dump |= {name: _to_bytes(array) for name, array in self._dense_arrays().items()}
+        for name, array in self._sparse_arrays().items():
+            present = array != 0
+            dump |= {f"{name}_present": np.packbits(present).tobytes(), name: _to_bytes(array[present])}
+        return dump
 
     def load(self, dump: dict[str, Any]) -> None:
         """Fill a new model from a `dump`. Raises KeyError, TypeError or ValueError if the kernel could not trust it."""
+        limits = {"first_used": self._options.num_topics, "ripe": CANDIDATES}
         for name in PROGRESS.names or ():
             is_count = PROGRESS[name].kind == "i"
-            if type(dump[name]) is not (int if is_count else float) or not 0 <= dump[name] < 2**62:
+            lowest, limit = (NONE, limits[name]) if name in limits else (0, 2**62)
+            if type(dump[name]) is not (int if is_count else float) or not lowest <= dump[name] < limit:
                 raise ValueError(f"{name} is {dump[name]!r}")
             self.statistics.progress[name] = dump[name]
-        if not 1 <= dump["weight"] < srem.MAX_WEIGHT or bool(dump["tokens"]) != bool(dump["vocabulary"]):
+        if not 1 <= dump["weight"] < MAX_WEIGHT or bool(dump["tokens"]) != bool(dump["vocabulary"]):
             raise ValueError("the article weight or the token count is impossible")
         if self.learned > self.articles:
             raise ValueError("it has learned more articles than it has seen")
         if self.vocabulary_size > self._options.max_words:
             raise ValueError("the counts cover more than max_words words")
 
-        counts, word_totals = self._used_rows()
-        bits = np.frombuffer(dump["present"], np.uint8)
-        if len(bits) != -(-counts.size // 8):
-            raise ValueError("the counts do not match the numbers of words and topics")
-        present = np.unpackbits(bits, count=counts.size).view(bool).reshape(counts.shape)
-        counts[present] = _read_sums(dump, "counts", "<f4", int(np.count_nonzero(present)))
-        word_totals[:] = _read_sums(dump, "word_totals", "<f4", len(word_totals))
-        usage = self.statistics.word_usage[: len(counts)] = _read_sums(dump, "word_usage", "<i8", len(counts))
+        for name, array in self._dense_arrays().items():
+            array[:] = _read_sums(dump, name, array.dtype, array.size).reshape(array.shape)
+        for name, array in self._sparse_arrays().items():
+            bits = np.frombuffer(dump[f"{name}_present"], np.uint8)
+            if len(bits) != -(-array.size // 8):
+                raise ValueError(f"{name} does not match the numbers of words and topics")
+            present = np.unpackbits(bits, count=array.size).view(bool).reshape(array.shape)
+            array[present] = _read_sums(dump, name, array.dtype, int(np.count_nonzero(present)))
+        usage = self.statistics.word_usage[: self.vocabulary_size]
         if not np.all(usage & MAX_USES) or np.any(usage >> USE_BITS > self.learned):
             raise ValueError("a word was never used, or used by an article yet to come")
-        self.statistics.topic_totals[:] = _read_sums(dump, "topic_totals", "<f8", self._options.num_topics)
-        self.statistics.topic_uses[:] = _read_sums(dump, "topic_uses", "<f8", self._options.num_topics)
+        if np.any(self._candidates.words[self._candidates.uses > 0] >= self.vocabulary_size):
+            raise ValueError("a candidate holds a word that the vocabulary lacks")
+
+    def _dense_arrays(self) -> dict[str, NDArray[Any]]:
+        by_word = {name: getattr(self.statistics, name)[: self.vocabulary_size] for name in _DENSE_BY_WORD}
+        by_topic = {name: getattr(self.statistics, name) for name in _BY_TOPIC}
+        return by_word | by_topic | {"evidence": self._candidates.evidence}
+
+    def _sparse_arrays(self) -> dict[str, NDArray[Any]]:
+        _, words, uses, tokens = self._candidates
+        return {"counts": self._used_rows()[0], "story_words": words, "story_uses": uses, "story_tokens": tokens}
 
     def _word_arrays(self) -> tuple[NDArray[Any], ...]:
-        """Every array that has a row for each word. Those listed here are copied, and move when words leave."""
-        return self.statistics.word_topic, self.statistics.word_totals, self.statistics.word_usage
+        """Every array that has a row for each word. They move when words leave."""
+        return self.statistics.word_topic, *(getattr(self.statistics, name) for name in _DENSE_BY_WORD)
 
     def _used_rows(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         used = self.vocabulary_size
         return self.statistics.word_topic[:used, : self._options.num_topics], self.statistics.word_totals[:used]
 
 
-def _read_sums(dump: dict[str, Any], name: str, dtype: str, length: int) -> NDArray[Any]:
-    sums = np.frombuffer(dump[name], dtype)
+def _to_bytes(array: NDArray[Any]) -> bytes:
+    return array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+
+
+def _read_sums(dump: dict[str, Any], name: str, dtype: np.dtype[Any], length: int) -> NDArray[Any]:
+    sums = np.frombuffer(dump[name], dtype.newbyteorder("<"))
     if len(sums) != length:
         raise ValueError(f"{name} has {len(sums)} numbers where {length} belong")
     if not (sums.min(initial=0) >= 0 and sums.max(initial=0) < _MAX_STORED):

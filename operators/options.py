@@ -4,7 +4,13 @@ import re
 from dataclasses import dataclass
 from numbers import Integral
 
-LIMITS = {"num_topics": (2, 10_000), "seed": (0, 2**63 - 1), "max_words": (1, 10_000_000)}
+LIMITS = {
+    "num_topics": (2, 10_000),
+    "seed": (0, 2**63 - 1),
+    "max_words": (1, 10_000_000),
+    # With a longer memory, a float32 count would outgrow what one article adds to it.
+    "half_life": (100, 1_000_000),
+}
 # A snapshot holds the float32 counts in one msgpack string, which ends at 4 GiB.
 MAX_COUNTS = 1_000_000_000
 
@@ -14,7 +20,7 @@ class ModelOptions:
     """What a model is built with. Its snapshot carries these, so they are given once.
 
     `language` is one or more codes, separated by commas. `stop_words` replaces the list that it would choose; an empty
-    tuple means none.
+    tuple means none. An article's influence halves after `half_life` more articles.
     """
 
     num_topics: int = 100
@@ -22,6 +28,7 @@ class ModelOptions:
     language: str = "en"
     stop_words: tuple[str, ...] | None = None
     max_words: int = 200_000
+    half_life: int = 100_000
 
     def __post_init__(self) -> None:
         for name, (lowest, highest) in LIMITS.items():

@@ -5,7 +5,6 @@ table with the words across the lanes, where further sweeps cost the same whatev
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ from topicwire.operators.lanes import (
     LANES,
     Floats,
     Lanes,
-    aligned,
     count_above,
     lanes_kernel,
     largest,
@@ -28,66 +26,67 @@ from topicwire.operators.lanes import (
     sqrt,
     store,
     total,
-    whole_lanes,
 )
-from topicwire.operators.srem_data import MAX_USES, USE_BITS, Results, Statistics
+from topicwire.operators.learning import learn
+from topicwire.operators.perplexity import perplexity
+from topicwire.operators.srem_data import NONE, Candidates, Results, Statistics
+from topicwire.operators.stories import warm_words, watch, youth
+from topicwire.operators.workspace import (
+    ALPHA,
+    CHOSEN,
+    CONTENDER_DEMAND,
+    CONTENDERS,
+    COUNT,
+    DEMAND,
+    EXPECTED,
+    FAVOUR,
+    INVERSE_SIZE,
+    LIKELIHOOD,
+    ORDER,
+    PRIOR,
+    RATIO,
+    START,
+    THETA,
+    TIES,
+    VOTE,
+    Workspace,
+)
 
 PRIOR_STRENGTH = 6.5  # A topic's prior is worth this many tokens, times the root of the average topic's size.
 FLAT_SHARE = 0.35  # This much of the prior is spread evenly over the words; the rest follows their frequencies.
-JITTER = 0.05  # A topic's start on an article varies this much, which is all that tells topics apart at first.
+JITTER = 0.05  # A topic's start on an article varies this much, which lets the seed choose among equals.
 NARROW_SWEEPS = 7
 DISCOUNT = 0.75  # alpha + max(n - DISCOUNT, 0) stands in for exp(digamma(alpha + n)).
 MAX_DISCOUNTED = 0.8  # Of the largest n. A headline would otherwise lose every n, and never choose a topic.
 CUT = 0.01  # A topic this much weaker than the article's strongest learns nothing from it.
 MEAN_ALPHA = 0.02  # Only alpha's shape is learned: on headlines its size runs away, and takes the topics with it.
+COMMON_ALPHA = 2.5  # Added for a topic that every article uses, so that it draws the filler words from the others.
+YOUNG_FAVOUR = 0.33  # A newborn topic knows few of its story's words, and would lose half its articles without this.
 PRIOR_USES = 10.0  # Each topic's alpha starts as if this many articles had used it.
-GROWTH = 0.75  # Article j weighs about j ** GROWTH, so that early mistakes fade.
-HORIZON = 200_000  # From here weights grow at a constant rate, or float32 counts would outgrow what is added to them.
-MAX_WEIGHT = 2.0**16
-NEGLIGIBLE = 1e-9
 
-
-class Workspace(NamedTuple):
-    """Room to work on one article. No result depends on what it held before."""
-
-    by_word: Floats
-    by_topic: Floats
-    places: NDArray[np.int64]
-
-
-# Rows of `by_word`. Before them come the chosen topics' word probabilities, a row each.
-_PRIOR, _COUNT, _VOTE, _RATIO, _LIKELIHOOD, _WORD_ROWS = range(LANES, LANES + 6)
-# Rows of `by_topic`. From _THETA on, they have one lane for each chosen topic.
-_INVERSE_SIZE, _START, _DEMAND, _CONTENDER_DEMAND, _THETA, _EXPECTED, _ALPHA, _TOPIC_ROWS = range(8)
-# Rows of `places`.
-_CONTENDERS, _TIES, _ORDER, _CHOSEN, _PLACE_ROWS = range(5)
 
 _ROUNDING = 10_000
 _CLEARLY = 1.001  # An empty topic equals the stream at large, and rounding must not make it look better.
 MIXERS = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D
 
 
-def new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
-    width = whole_lanes(num_topics) + LANES
-    return Workspace(
-        by_word=aligned(np.empty, _WORD_ROWS, whole_lanes(max_distinct_words)),
-        by_topic=aligned(np.zeros, _TOPIC_ROWS, width),
-        places=np.zeros((_PLACE_ROWS, width), np.int64),
-    )
-
-
 @lanes_kernel
 def run(
     model: Statistics,
+    candidates: Candidates,
     bags: Bags,
     repeats: NDArray[np.bool_],
     seed: int,
+    half_life: int,
     learn_until: int,
     min_weight: float,
     work: Workspace,
     results: Results,
 ) -> int:
-    """Label articles and return how many. Unless `learn_until` is 0, learn all but repeats, up to that count."""
+    """Label articles and return how many. Unless `learn_until` is 0, learn all but repeats, up to that count.
+
+    It also stops after an article that sets `first_used` or `ripe`, for the caller to attend to.
+    """
     progress = model.progress[0]
     results.starts[0] = 0
     for article in range(len(bags.unknown)):
@@ -101,7 +100,7 @@ def run(
         results.tokens[article] = length + bags.unknown[article]
         results.unknown[article] = new_tokens + bags.unknown[article]
         results.starts[article + 1] = results.starts[article]
-        results.fits[article] = 0
+        results.fits[article] = results.perplexities[article] = 0
         is_learned = learn_until > 0 and not repeats[article]
         progress.articles += is_learned
         results.articles[article] = progress.articles
@@ -110,17 +109,21 @@ def run(
 
         mass = _set_priors(model, words, counts, length, vocabulary, work)
         _sweep_all_topics(model, words, mass, seed, work)
+        _silence_empty_topics(model, is_learned, work)
         _choose_topics(model, words, work)
         _prefetch_rows(model.word_topic, bags.words[end : bags.starts[min(article + 2, len(bags.unknown))]])
         for _ in range(NARROW_SWEEPS):
-            _sweep(_proportions(work.by_topic), _VOTE, len(words), work)
+            _sweep(_proportions(work.by_topic), VOTE, len(words), work)
         results.fits[article] = _rounded(_explained_tokens(counts, mass, work) / results.tokens[article])
+        results.perplexities[article] = _rounded(perplexity(counts, length, work))
         _share_out(len(words), work)
         _report(length, min_weight, work, results, article)
         if is_learned:
             progress.vocabulary = vocabulary
-            _learn(model, words, length, work)
-            if progress.learned >= learn_until:
+            novelty = warm_words(model, words, work)
+            learn(model, words, length, half_life, work)
+            watch(model, candidates, words, counts, novelty, mass, work)
+            if progress.learned >= learn_until or progress.first_used != NONE or progress.ripe != NONE:
                 return article + 1
     return len(bags.unknown)
 
@@ -133,17 +136,17 @@ def _set_priors(
     by_word, weight = work.by_word, model.progress[0].weight
     tokens = model.progress[0].tokens + weight * length
     mass: float = PRIOR_STRENGTH * math.sqrt(weight * tokens / len(model.topic_totals))
-    store(by_word, _COUNT, (len(words) - 1) // LANES * LANES, splat(0))
-    store(by_word, _PRIOR, (len(words) - 1) // LANES * LANES, splat(0))
+    store(by_word, COUNT, (len(words) - 1) // LANES * LANES, splat(0))
+    store(by_word, PRIOR, (len(words) - 1) // LANES * LANES, splat(0))
     for position in range(len(words)):
-        by_word[_COUNT, position] = counts[position]
-        by_word[_PRIOR, position] = model.word_totals[words[position]]
+        by_word[COUNT, position] = counts[position]
+        by_word[PRIOR, position] = model.word_totals[words[position]]
     for block in range(0, len(words), LANES):
-        count = load(by_word, _COUNT, block)
-        frequency = load(by_word, _PRIOR, block) + count * weight
-        store(by_word, _PRIOR, block, frequency * (mass * (1 - FLAT_SHARE) / tokens) + mass * FLAT_SHARE / size)
+        count = load(by_word, COUNT, block)
+        frequency = load(by_word, PRIOR, block) + count * weight
+        store(by_word, PRIOR, block, frequency * (mass * (1 - FLAT_SHARE) / tokens) + mass * FLAT_SHARE / size)
         # Words come in bursts, so repeats say less about the topic than the first use: a vote is count ** 0.75.
-        store(by_word, _VOTE, block, sqrt(count * sqrt(count)))
+        store(by_word, VOTE, block, sqrt(count * sqrt(count)))
     return mass
 
 
@@ -154,33 +157,33 @@ def _sweep_all_topics(model: Statistics, words: NDArray[np.int32], mass: float, 
     width = word_topic.shape[1]
     key = _mix(_mix(seed) + model.progress[0].learned)
     for topic in range(len(model.topic_totals)):
-        by_topic[_INVERSE_SIZE, topic] = model.topic_totals[topic] + mass
-        by_topic[_START, topic] = (_mix(key + topic) >> 40) & 0xFFFF
+        by_topic[INVERSE_SIZE, topic] = model.topic_totals[topic] + mass
+        by_topic[START, topic] = (_mix(key + topic) >> 40) & 0xFFFF
     for topic in range(len(model.topic_totals), width):
-        by_topic[_INVERSE_SIZE, topic] = np.inf
+        by_topic[INVERSE_SIZE, topic] = np.inf
     for block in range(0, width, LANES):
-        inverse_size = splat(1) / load(by_topic, _INVERSE_SIZE, block)
-        store(by_topic, _INVERSE_SIZE, block, inverse_size)
-        theta = (load(by_topic, _START, block) * (JITTER / 0x10000) + 1) * (inverse_size * mass)
-        store(by_topic, _START, block, theta * inverse_size)
-        store(by_topic, _DEMAND, block, splat(0))
+        inverse_size = splat(1) / load(by_topic, INVERSE_SIZE, block)
+        store(by_topic, INVERSE_SIZE, block, inverse_size)
+        theta = (load(by_topic, START, block) * (JITTER / 0x10000) + 1) * (inverse_size * mass)
+        store(by_topic, START, block, theta * inverse_size)
+        store(by_topic, DEMAND, block, splat(0))
 
     for position in range(len(words)):
-        word, prior, likelihood = words[position], by_word[_PRIOR, position], splat(0)
+        word, prior, likelihood = words[position], by_word[PRIOR, position], splat(0)
         for block in range(0, width, LANES):
-            likelihood += (load(word_topic, word, block) + prior) * load(by_topic, _START, block)
-        by_word[_RATIO, position] = by_word[_VOTE, position] / total(likelihood)
+            likelihood += (load(word_topic, word, block) + prior) * load(by_topic, START, block)
+        by_word[RATIO, position] = by_word[VOTE, position] / total(likelihood)
     for position in range(len(words)):
-        word, prior, ratio = words[position], by_word[_PRIOR, position], by_word[_RATIO, position]
+        word, prior, ratio = words[position], by_word[PRIOR, position], by_word[RATIO, position]
         for block in range(0, width, LANES):
             store(
                 by_topic,
-                _DEMAND,
+                DEMAND,
                 block,
-                load(by_topic, _DEMAND, block) + (load(word_topic, word, block) + prior) * ratio,
+                load(by_topic, DEMAND, block) + (load(word_topic, word, block) + prior) * ratio,
             )
     for block in range(0, width, LANES):
-        store(by_topic, _DEMAND, block, load(by_topic, _DEMAND, block) * load(by_topic, _START, block))
+        store(by_topic, DEMAND, block, load(by_topic, DEMAND, block) * load(by_topic, START, block))
 
 
 @inlined
@@ -190,50 +193,76 @@ def _mix(counter: int) -> int:
 
 
 @inlined
+def _silence_empty_topics(model: Statistics, spare_first: bool, work: Workspace) -> None:
+    """Empty topics are all alike, and would share an article evenly. One is enough, and only if it can learn."""
+    for topic in range(len(model.topic_totals)):
+        if not model.topic_totals[topic]:
+            if not spare_first:
+                work.by_topic[INVERSE_SIZE, topic] = work.by_topic[DEMAND, topic] = 0
+            spare_first = False
+
+
+@inlined
 def _choose_topics(model: Statistics, words: NDArray[np.int32], work: Workspace) -> None:
     """Keep the `LANES` topics in most demand. Where there are fewer, padding with no probability fills the rest."""
     word_topic, (by_word, by_topic, places) = model.word_topic, work
     # Each lane's best reaches this bar, so nothing below it can be among the best `LANES`.
     best = splat(0)
     for block in range(0, word_topic.shape[1], LANES):
-        best = maximum(best, load(by_topic, _DEMAND, block))
+        best = maximum(best, load(by_topic, DEMAND, block))
     bar, contenders = smallest(best), 0
     for topic in range(word_topic.shape[1]):
-        places[_CONTENDERS, contenders] = topic
-        by_topic[_CONTENDER_DEMAND, contenders] = by_topic[_DEMAND, topic]
-        contenders += not by_topic[_DEMAND, topic] < bar
-    store(by_topic, _CONTENDER_DEMAND, contenders, splat(0))
-    _sort(by_topic, _CONTENDER_DEMAND, contenders, places)
+        places[CONTENDERS, contenders] = topic
+        by_topic[CONTENDER_DEMAND, contenders] = by_topic[DEMAND, topic]
+        contenders += not by_topic[DEMAND, topic] < bar
+    store(by_topic, CONTENDER_DEMAND, contenders, splat(0))
+    _sort(by_topic, CONTENDER_DEMAND, contenders, places)
 
-    prior_uses = PRIOR_USES * model.progress[0].weight
-    scale = MEAN_ALPHA / (model.progress[0].uses / len(model.topic_uses) + prior_uses)
     for lane in range(LANES):
-        topic = places[_CHOSEN, lane] = places[_CONTENDERS, places[_ORDER, lane]]
-        by_topic[_EXPECTED, lane] = by_topic[_DEMAND, topic]
-        by_topic[_ALPHA, lane] = (model.topic_uses[topic] + prior_uses) * scale if topic < len(model.topic_uses) else 0
+        topic = places[CHOSEN, lane] = places[CONTENDERS, places[ORDER, lane]]
+        by_topic[EXPECTED, lane] = by_topic[DEMAND, topic]
+        by_topic[ALPHA, lane] = by_topic[FAVOUR, lane] = 0
+        if by_topic[INVERSE_SIZE, topic]:
+            by_topic[ALPHA, lane] = _alpha(model, topic)
+            by_topic[FAVOUR, lane] = 1 + YOUNG_FAVOUR * youth(model, topic)
         store(by_word, lane, (len(words) - 1) // LANES * LANES, splat(0))
     for position in range(len(words)):
         row = word_topic[words[position]]
         for lane in range(LANES):
-            by_word[lane, position] = row[np.uint64(places[_CHOSEN, lane])]
+            by_word[lane, position] = row[np.uint64(places[CHOSEN, lane])]
     for block in range(0, len(words), LANES):
-        prior = load(by_word, _PRIOR, block)
+        prior = load(by_word, PRIOR, block)
         for lane in range(LANES):
-            inverse_size = by_topic[_INVERSE_SIZE, np.uint64(places[_CHOSEN, lane])]
+            inverse_size = by_topic[INVERSE_SIZE, np.uint64(places[CHOSEN, lane])]
             store(by_word, lane, block, (load(by_word, lane, block) + prior) * inverse_size)
 
 
 @inlined
+def _alpha(model: Statistics, topic: int) -> float:
+    progress, num_topics = model.progress[0], len(model.topic_uses)
+    prior_uses = PRIOR_USES * progress.weight
+    shape = (model.topic_uses[topic] + prior_uses) / (progress.uses / num_topics + prior_uses)
+    reach = model.topic_uses[topic] / (progress.weighted_articles + prior_uses * num_topics)
+    return float(MEAN_ALPHA * shape + COMMON_ALPHA * reach * reach)
+
+
+@lanes_kernel
+def fill_alpha(model: Statistics, alpha: NDArray[np.float64]) -> None:
+    for topic in range(len(alpha)):
+        alpha[topic] = _alpha(model, topic)
+
+
+@inlined
 def _sort(values: Floats, row: int, count: int, places: NDArray[np.int64]) -> None:
-    """Put the positions of a row's values in _ORDER, largest value first. Counting ranks needs no branch."""
+    """Put the positions of a row's values in ORDER, largest value first. Counting ranks needs no branch."""
     for position in range(count):
-        places[_TIES, position] = 0
+        places[TIES, position] = 0
     for position in range(count):
         rank = 0
         for block in range(0, count, LANES):
             rank += count_above(load(values, row, block), values[row, position])
-        places[_ORDER, np.uint64(rank + places[_TIES, np.uint64(rank)])] = position
-        places[_TIES, np.uint64(rank)] += 1
+        places[ORDER, np.uint64(rank + places[TIES, np.uint64(rank)])] = position
+        places[TIES, np.uint64(rank)] += 1
 
 
 @inlined
@@ -245,36 +274,36 @@ def _prefetch_rows(word_topic: Floats, words: NDArray[np.int32]) -> None:
 
 @inlined
 def _proportions(by_topic: Floats) -> Lanes:
-    expected = load(by_topic, _EXPECTED, 0)
+    expected = load(by_topic, EXPECTED, 0)
     discount = min(DISCOUNT, MAX_DISCOUNTED * largest(expected))
-    return maximum(expected - discount, 0) + load(by_topic, _ALPHA, 0)
+    return (maximum(expected - discount, 0) + load(by_topic, ALPHA, 0)) * load(by_topic, FAVOUR, 0)
 
 
 @inlined
 def _sweep(theta: Lanes, amounts: int, distinct_words: int, work: Workspace) -> None:
     """Divide the words' `amounts` among the chosen topics: t gets theta[t] * by_word[t, w] * ratio[w] of word w."""
     by_word, by_topic, _ = work
-    store(by_topic, _THETA, 0, theta)
+    store(by_topic, THETA, 0, theta)
     for block in range(0, distinct_words, LANES):
         likelihood = splat(0)
         for lane in range(LANES):
-            likelihood += load(by_word, lane, block) * by_topic[_THETA, lane]
-        store(by_word, _LIKELIHOOD, block, likelihood)
-        store(by_word, _RATIO, block, load(by_word, amounts, block) / likelihood)
+            likelihood += load(by_word, lane, block) * by_topic[THETA, lane]
+        store(by_word, LIKELIHOOD, block, likelihood)
+        store(by_word, RATIO, block, load(by_word, amounts, block) / likelihood)
     for lane in range(LANES):
         share = splat(0)
         for block in range(0, distinct_words, LANES):
-            share += load(by_word, lane, block) * load(by_word, _RATIO, block)
-        by_topic[_EXPECTED, lane] = total(share)
-    store(by_topic, _EXPECTED, 0, load(by_topic, _EXPECTED, 0) * theta)
+            share += load(by_word, lane, block) * load(by_word, RATIO, block)
+        by_topic[EXPECTED, lane] = total(share)
+    store(by_topic, EXPECTED, 0, load(by_topic, EXPECTED, 0) * theta)
 
 
 @inlined
 def _explained_tokens(counts: NDArray[np.int32], mass: float, work: Workspace) -> int:
     by_word, by_topic, _ = work
-    explained, scale = 0, np.float32(_CLEARLY * total(load(by_topic, _THETA, 0)) / mass)
+    explained, scale = 0, np.float32(_CLEARLY * total(load(by_topic, THETA, 0)) / mass)
     for position in range(len(counts)):
-        explained += counts[position] * (by_word[_LIKELIHOOD, position] > by_word[_PRIOR, position] * scale)
+        explained += counts[position] * (by_word[LIKELIHOOD, position] > by_word[PRIOR, position] * scale)
     return explained
 
 
@@ -283,71 +312,22 @@ def _share_out(distinct_words: int, work: Workspace) -> None:
     """The sweep that is learned and reported. Sharper proportions keep an article's words together."""
     theta = _proportions(work.by_topic)
     theta = theta * sqrt(sqrt(theta))
-    _sweep(maximum(theta - largest(theta) * CUT, 0), _COUNT, distinct_words, work)
+    _sweep(maximum(theta - largest(theta) * CUT, 0), COUNT, distinct_words, work)
 
 
 @inlined
 def _report(length: int, min_weight: float, work: Workspace, results: Results, article: int) -> None:
     _, by_topic, places = work
-    _sort(by_topic, _EXPECTED, LANES, places)
+    _sort(by_topic, EXPECTED, LANES, places)
     for rank in range(LANES):
-        lane, slot = places[_ORDER, rank], results.starts[article + 1]
-        weight = _rounded(by_topic[_EXPECTED, lane] / length)
+        lane, slot = places[ORDER, rank], results.starts[article + 1]
+        weight = _rounded(by_topic[EXPECTED, lane] / length)
         if not weight >= min_weight:
             break
-        results.topics[slot], results.weights[slot] = places[_CHOSEN, lane], weight
+        results.topics[slot], results.weights[slot] = places[CHOSEN, lane], weight
         results.starts[article + 1] += 1
 
 
 @inlined
 def _rounded(share: float) -> float:
     return int(share * _ROUNDING + 0.5) / _ROUNDING
-
-
-@inlined
-def _learn(model: Statistics, words: NDArray[np.int32], length: int, work: Workspace) -> None:
-    (by_word, by_topic, places), progress = work, model.progress[0]
-    weight = progress.weight
-    for lane in range(LANES):
-        expected = by_topic[_EXPECTED, lane]
-        if expected > 0:
-            chosen, scale = np.uint64(places[_CHOSEN, lane]), np.float32(weight * by_topic[_THETA, lane])
-            model.topic_totals[chosen] += weight * expected
-            use = weight * expected / (expected + by_topic[_ALPHA, lane])
-            model.topic_uses[chosen] += use
-            progress.uses += use
-            for position in range(len(words)):
-                share = by_word[lane, position] * by_word[_RATIO, position] * scale
-                model.word_topic[np.uint32(words[position]), chosen] += share
-    for position in range(len(words)):
-        word = np.uint32(words[position])
-        model.word_totals[word] += np.float32(weight) * by_word[_COUNT, position]
-        uses = min((model.word_usage[word] & MAX_USES) + 1, MAX_USES)
-        model.word_usage[word] = (progress.learned + 1) << USE_BITS | uses
-
-    progress.tokens += weight * length
-    progress.learned += 1
-    progress.weight *= 1 + GROWTH / min(progress.learned, HORIZON)
-    if progress.weight >= MAX_WEIGHT:
-        _rescale(model)
-
-
-@inlined
-def _rescale(model: Statistics) -> None:
-    """Only ratios matter, so divide everything by a power of two."""
-    progress = model.progress[0]
-    for word in range(progress.vocabulary):
-        _shrink(model.word_topic[word])
-    _shrink(model.word_totals[: progress.vocabulary])
-    _shrink(model.topic_totals)
-    _shrink(model.topic_uses)
-    progress.weight /= MAX_WEIGHT
-    progress.tokens /= MAX_WEIGHT
-    progress.uses /= MAX_WEIGHT
-
-
-@inlined
-def _shrink(sums: NDArray[Any]) -> None:
-    # What has faded goes to zero before it can turn denormal, which would slow the arithmetic.
-    for index in range(len(sums)):
-        sums[index] = sums[index] / MAX_WEIGHT if sums[index] > NEGLIGIBLE * MAX_WEIGHT else 0

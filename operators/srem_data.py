@@ -12,11 +12,15 @@ PROGRESS = np.dtype(
         ("articles", np.int64),
         ("learned", np.int64),  # Articles that had a usable word.
         ("vocabulary", np.int64),
-        ("weight", np.float64),  # Of the next article. Every sum in `Statistics` is weighted.
+        ("weight", np.float64),  # Of the next article. The sums in `Statistics` are weighted.
         ("tokens", np.float64),
         ("uses", np.float64),
+        ("weighted_articles", np.float64),
+        ("first_used", np.int64),  # The topic that was empty before the last article, or NONE.
+        ("ripe", np.int64),  # The candidate that the last article made ready to be born, or NONE.
     ]
 )
+NONE = -1
 # A word's usage is `learned` as of its last use, shifted left by this, plus how many articles have used it.
 USE_BITS = 8
 MAX_USES = 2**USE_BITS - 1
@@ -28,9 +32,21 @@ class Statistics(NamedTuple):
     word_topic: Floats
     word_totals: Floats
     word_usage: NDArray[np.int64]  # Not weighted. It decides which words make room.
+    word_heat: Floats  # Not weighted. A row for each word, with the columns of `stories`.
     topic_totals: NDArray[np.float64]
     topic_uses: NDArray[np.float64]  # How many articles used each topic.
+    topic_activity: NDArray[np.float64]  # Not weighted. How many articles' worth each took lately.
+    topic_young_until: NDArray[np.int64]  # As a value of `learned`.
     progress: NDArray[Any]  # One PROGRESS record, so that the kernel can change it.
+
+
+class Candidates(NamedTuple):
+    """Stories that may become topics, a row each. A word's cell is its id modulo the row's length."""
+
+    evidence: NDArray[np.float64]
+    words: NDArray[np.int32]
+    uses: NDArray[np.uint8]  # How many of the candidate's articles had the word. 0 marks a free cell.
+    tokens: Floats
 
 
 class Results(NamedTuple):
@@ -41,5 +57,6 @@ class Results(NamedTuple):
     weights: NDArray[np.float64]
     tokens: NDArray[np.int64]
     fits: NDArray[np.float64]
+    perplexities: NDArray[np.float64]
     unknown: NDArray[np.int64]
     articles: NDArray[np.int64]

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.assignment import Assignment, Topic, TopicWeight
+from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic, TopicWeight
 from topicwire.operators.bags import Bags
+from topicwire.operators.catalogue import IDLE_ACTIVITY, WORDS_LISTED, Catalogue
 from topicwire.operators.envelope import SnapshotError, seal, unseal
 from topicwire.operators.eviction import max_new_words, surviving_words
-from topicwire.operators.labels import LABEL_WORDS, NO_WORD, Labels, distinctive_words, label_words, spell
+from topicwire.operators.labels import distinctive_words
 from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.passages import Passage
@@ -63,10 +64,11 @@ class TopicOperator:
         language: str = ModelOptions.language,
         stop_words: Iterable[str] | None = ModelOptions.stop_words,
         max_words: int = ModelOptions.max_words,
+        half_life: int = ModelOptions.half_life,
         tokenizer: TokenizerFunction | None = None,
     ) -> None:
         _check_callable(tokenizer)
-        options = ModelOptions(num_topics, seed, language, stop_words, max_words)  # type: ignore[arg-type]
+        options = ModelOptions(num_topics, seed, language, stop_words, max_words, half_life)  # type: ignore[arg-type]
         listed = stop_words_for(language) if options.stop_words is None else options.stop_words
         self._start(options, listed, b"", tokenizer)
 
@@ -78,7 +80,7 @@ class TopicOperator:
         self._tokenizer = Tokenizer(stop_words, options.max_words, words, split)
         self._window = RepeatWindow()
         self._model = Model(options)
-        self._labels = Labels(np.full((options.num_topics, LABEL_WORDS), NO_WORD, np.int32), self._tokenizer)
+        self._catalogue = Catalogue(options.num_topics)
         self._labels_due = 1
         self._warm_up = max(500, 10 * options.num_topics)
 
@@ -94,6 +96,16 @@ class TopicOperator:
     @property
     def vocabulary_size(self) -> int:
         return self._model.vocabulary_size
+
+    @property
+    def next_topic_id(self) -> int:
+        """Every id issued so far is below this."""
+        return self._catalogue.next_id
+
+    @property
+    def catalogue_version(self) -> int:
+        """A count that rises whenever `catalogue` changes."""
+        return self._catalogue.version
 
     def process(
         self, texts: Iterable[str], *, ids: Iterable[str | None] | None = None, all_topics: bool = False
@@ -116,7 +128,7 @@ class TopicOperator:
                 # Both run ahead of the model. Left so, they would make repeats of articles that were never learned.
                 self._window.undo(screening, self.articles - articles_before)
                 self._keep_words(np.arange(self.vocabulary_size))
-                self._make_room()
+                self._keep_up()
                 raise
         return assignments
 
@@ -130,18 +142,33 @@ class TopicOperator:
         return assignments
 
     def topics(self, top_words: int = 10) -> list[Topic]:
-        """Every topic in order of id, under the label that assignments now carry."""
+        """Every live topic in order of id, under the label that assignments now carry."""
         if top_words < 0:
             raise ValueError(f"top_words cannot be negative, got {top_words}")
-        words = distinctive_words(self._model, min(top_words, self.vocabulary_size))
-        return [
-            Topic(topic, self._labels[topic], spell(words[topic], self._tokenizer), share)
-            for topic, share in enumerate(self._model.shares().tolist())
-        ]
+        words = distinctive_words(self._model, self._tokenizer, top_words)
+        topics = map(Topic, self._catalogue.ids, self._catalogue.labels, words, self._model.shares().tolist())
+        return sorted(topics, key=lambda topic: topic.id)
+
+    def shares(self) -> dict[int, float]:
+        """Each live topic's share of the tokens learned, by id."""
+        return dict(zip(self._catalogue.ids, self._model.shares().tolist(), strict=True))
+
+    def catalogue(self) -> list[CatalogueEntry]:
+        """The live topics as of the last refresh of the labels, and those retired lately, in order of id."""
+        return self._catalogue.entries()
+
+    def reserve_ids(self, below: int, renumber_from: int | None = None) -> None:
+        """Issue no more ids under `below`, and give up those from `renumber_from`, which may have had other meanings.
+
+        Live topics with such ids get fresh ones, and retired ones leave the catalogue.
+        """
+        self._catalogue.reserve_ids(below, renumber_from)
 
     def export(self) -> Export:
-        words = self._tokenizer.words()
-        return Export(words, self._model.topic_word(), np.arange(self._options.num_topics), self._model.alpha())
+        """The live topics, in order of id."""
+        ids = np.array(self._catalogue.ids, np.int64)
+        order = np.argsort(ids)
+        return Export(self._tokenizer.words(), self._model.topic_word()[order], ids[order], self._model.alpha()[order])
 
     def copy(self) -> Self:
         """An independent twin, much quicker to make than `to_bytes`."""
@@ -149,7 +176,7 @@ class TopicOperator:
         twin._tokenizer = self._tokenizer.copy()
         twin._window = self._window.copy()
         twin._model = self._model.copy()
-        twin._labels = Labels(self._labels.words, twin._tokenizer)
+        twin._catalogue = self._catalogue.copy()
         return twin
 
     def to_bytes(self) -> bytes:
@@ -160,7 +187,7 @@ class TopicOperator:
             "words": self._tokenizer.dump(),
             "own_tokenizer": self._tokenizer.split is not None,
             "fingerprints": self._window.dump(),
-            "labels": self._labels.words.astype("<i4").tobytes(),
+            "catalogue": self._catalogue.dump(),
             "labels_due": self._labels_due,
             "model": self._model.dump(),
         }
@@ -191,18 +218,15 @@ class TopicOperator:
         self._start(ModelOptions(**body["options"]), tuple(body["stop_words"]), body["words"], split)
         self._window = RepeatWindow(body["fingerprints"])
         self._model.load(body["model"])
+        self._catalogue.load(body["catalogue"])
         self._labels_due = body["labels_due"]
         if type(self._labels_due) is not int or not 0 < self._labels_due < 2**63:
             raise ValueError(f"labels_due is {self._labels_due!r}")
         if self.vocabulary_size != len(self._tokenizer):
             raise ValueError("the counts and the vocabulary differ in their numbers of words")
-        words = np.frombuffer(body["labels"], "<i4").astype(np.int32).reshape(self._labels.words.shape)
-        if words.min() < NO_WORD or words.max() >= self.vocabulary_size:
-            raise ValueError("a label uses a word that the vocabulary lacks")
-        self._labels = Labels(words, self._tokenizer)
 
     def _learn(self, passage: Passage, repeats: NDArray[np.bool_], all_topics: bool) -> list[Assignment]:
-        """The tokenizer pauses where words must make room, and the model pauses where the labels are due."""
+        """The tokenizer pauses where words must make room, and the model where topics or labels change."""
         allowances = np.where(repeats, 0, max_new_words(self._options.max_words))
         assignments: list[Assignment] = []
         while len(assignments) < len(repeats):
@@ -210,39 +234,53 @@ class TopicOperator:
             while len(bags.unknown):
                 labelled = self._label(bags, repeats[len(assignments) :], all_topics, learn=True)
                 assignments += labelled
-                self._make_room()
-                if self._model.learned >= self._labels_due:
-                    self._refresh_labels()
-                    # The article that brought the refresh on gets its labels, or the very first would have none.
-                    for topic in labelled[-1].topics:
-                        topic.label = self._labels[topic.id]
-                bags = Bags(bags.starts[len(labelled) :], bags.words, bags.counts, bags.unknown[len(labelled) :])
+                self._keep_up(labelled[-1].topics)
+                bags = bags.after(len(labelled))
         return assignments
 
-    def _make_room(self) -> None:
+    def _keep_up(self, last_topics: Iterable[TopicWeight] = ()) -> None:
+        """Do what the last article learned has made due."""
         if self.vocabulary_size > self._options.max_words:
             usage = self._model.statistics.word_usage[: self.vocabulary_size]
-            pinned = self._labels.words[self._labels.words != NO_WORD]
-            self._keep_words(surviving_words(usage, self._model.learned, pinned, self._options.max_words))
+            self._keep_words(surviving_words(usage, self._model.learned, self._options.max_words))
+        if (slot := self._model.take_first_used()) is not None:
+            self._name_first_used(slot, last_topics)
+        if birth := self._model.give_birth():
+            self._catalogue.replace(birth.slot, self.articles, birth.successor)
+        if birth or self._model.learned >= self._labels_due:
+            self._refresh_labels()
+
+    def _name_first_used(self, slot: int, last_topics: Iterable[TopicWeight]) -> None:
+        """The topic had no words when the last article was given to it, so that article's label is mended too."""
+        id_while_empty = self._catalogue.ids[slot]
+        [words] = distinctive_words(self._model, self._tokenizer, WORDS_LISTED, only=slot)
+        self._describe({slot: words})
+        for topic in last_topics:
+            if topic.id == id_while_empty:
+                topic.id, topic.label = self._catalogue.ids[slot], self._catalogue.labels[slot]
+
+    def _describe(self, words: dict[int, list[str]]) -> None:
+        settled = self._model.learned > self._warm_up
+        idle = self._model.statistics.topic_activity < IDLE_ACTIVITY
+        self._catalogue.describe(words, self._model.shares(), idle, self.articles, settled=settled)
 
     def _keep_words(self, ids: NDArray[np.int64]) -> None:
         """Drop all other words, from everything that holds word ids."""
         tokenizer = self._tokenizer.keeping(ids)
-        labels = self._labels.renumbered(ids, tokenizer)
         if len(ids) < self.vocabulary_size:
             self._model.keep_words(ids)
-        self._tokenizer, self._labels = tokenizer, labels
+        self._tokenizer = tokenizer
 
     def _refresh_labels(self) -> None:
         """Refreshes thin out as the model settles. One falls at the end of the warm-up, so no run straddles that."""
         learned = self._model.learned
-        self._labels = Labels(label_words(self._model), self._tokenizer)
+        self._describe(dict(enumerate(distinctive_words(self._model, self._tokenizer, WORDS_LISTED))))
         self._labels_due = learned + min(1 + learned // 4, 10 * self._warm_up)
         if learned < self._warm_up:
             self._labels_due = min(self._labels_due, self._warm_up)
 
     def _label(self, bags: Bags, repeats: NDArray[np.bool_], all_topics: bool, *, learn: bool) -> list[Assignment]:
-        """Assignments for the articles; if they are learned, only for those up to the next refresh of the labels."""
+        """Assignments for the articles; if they are learned, only for those up to the model's next pause."""
         warming_up = self._model.learned < self._warm_up
         results = self._model.run(
             bags,
@@ -252,16 +290,21 @@ class TopicOperator:
         )
         topics = self._topic_lists(results)
         if all_topics:
+            labels = dict(zip(self._catalogue.ids, self._catalogue.labels, strict=True))
             for listed in filter(None, topics):
-                unlisted = set(range(self._options.num_topics)) - {topic.id for topic in listed}
-                listed.extend(TopicWeight(topic, 0.0, self._labels[topic]) for topic in sorted(unlisted))
+                unlisted = labels.keys() - {topic.id for topic in listed}
+                listed.extend(TopicWeight(topic, 0.0, labels[topic]) for topic in sorted(unlisted))
         tokens, fits, articles = results.tokens.tolist(), results.fits.tolist(), results.articles.tolist()
         is_repeat, unknown = repeats[: len(topics)].tolist(), results.unknown.tolist()
-        return list(map(Assignment, topics, tokens, fits, articles, repeat(warming_up), is_repeat, unknown))
+        perplexities = results.perplexities.tolist()
+        return list(
+            map(Assignment, topics, tokens, fits, articles, repeat(warming_up), is_repeat, unknown, perplexities)
+        )
 
     def _topic_lists(self, results: Results) -> list[list[TopicWeight]]:
-        ids = results.topics.tolist()
-        weights = list(map(TopicWeight, ids, results.weights.tolist(), map(self._labels.__getitem__, ids)))
+        slots = results.topics.tolist()
+        ids, labels = map(self._catalogue.ids.__getitem__, slots), map(self._catalogue.labels.__getitem__, slots)
+        weights = list(map(TopicWeight, ids, results.weights.tolist(), labels))
         return [weights[start:end] for start, end in pairwise(results.starts.tolist())]
 
 

@@ -36,6 +36,8 @@ def check_reading_changes_nothing(make, texts):
     operator.infer([*texts, "words never seen before"])
     operator.topics()
     operator.export()
+    operator.catalogue()
+    operator.shares()
     assert operator.to_bytes() == before
     assert operator.process(texts[half:]) == expected[half:]
 
@@ -62,6 +64,7 @@ def check_a_copy_is_independent(make, texts):
 def check_assignments_are_well_formed(make, texts):
     operator = make()
     brief, full = operator.process(texts), make().process(texts, all_topics=True)
+    catalogued = {entry.id for entry in operator.catalogue()}
     numbers = accumulate(not assignment.repeat for assignment in brief)
     for number, short, long in zip(numbers, brief, full, strict=True):
         assert (short.tokens, short.fit, short.articles) == (long.tokens, long.fit, number)
@@ -73,8 +76,10 @@ def check_assignments_are_well_formed(make, texts):
             assert short.topics
             assert weights == sorted(weights, reverse=True)
             assert sum(weights) == pytest.approx(1, abs=1e-3)
-            assert sorted(topic.id for topic in long.topics) == list(range(operator.options.num_topics))
-            assert all(topic.label and not topic.label.startswith("topic ") for topic in long.topics)
+            assert len({topic.id for topic in long.topics}) == len(weights) == operator.options.num_topics
+            assert {topic.id for topic in long.topics} <= catalogued
+            assert all(topic.label and not topic.label.startswith("topic ") for topic in short.topics)
+        assert (short.perplexity > 0) == bool(long.topics)
 
 
 ALL_CHECKS = [check for name, check in list(globals().items()) if name.startswith("check_")]

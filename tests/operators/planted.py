@@ -36,3 +36,11 @@ def varied_texts(articles=600):
     texts[0], texts[5], texts[40], texts[41] = "", "the of and", "12 34 !", "Zürich naïve Ελλάδα"
     texts[50::9] = texts[20:-30:9]
     return texts
+
+
+def breaking_story(before=2000, after=1000, seed=0):
+    """Texts on eight subjects, of which number 0 is withheld at first; each text's subject; and where that ends."""
+    planted = plant(8, 2 * (before + after), mixed=False, seed=seed)
+    early = np.flatnonzero(planted.main_topics)[:before]
+    rows = np.concatenate([early, early[-1] + 1 + np.arange(after)])
+    return [planted.texts[row] for row in rows], planted.main_topics[rows], before

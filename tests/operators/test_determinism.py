@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from tests.operators.checks import ALL_CHECKS
-from tests.operators.planted import varied_texts
+from tests.operators.planted import breaking_story, varied_texts
 from tests.operators.subprocesses import run_python
 from topicwire.operators import TopicOperator
 
@@ -25,8 +25,10 @@ def fingerprint():
     digest = hashlib.sha256()
     for num_topics, max_words in ((5, 300), (100, 1000)):
         operator, texts = TopicOperator(num_topics, max_words=max_words), varied_texts(2000)
-        ids = [str(number % 1500) for number in range(len(texts))]
+        texts += [text.replace("a", "y") for text in breaking_story()[0]]
+        ids = [str(number % 1500) if number < 2000 else None for number in range(len(texts))]
         assignments = operator.process(texts, ids=ids, all_topics=True), operator.infer(texts), operator.topics()
+        assert operator._model.statistics.topic_young_until.any()
         digest.update(msgspec.json.encode(assignments) + operator.to_bytes())
     return digest.hexdigest()
 

@@ -7,14 +7,20 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.corpus import default_tokenizer, each_bag
 from benchmarks.plain_srem import PlainSrem
 from tests.operators.planted import plant, varied_texts
-from topicwire.operators import ModelOptions, TopicOperator, srem
+from topicwire.operators import ModelOptions, TopicOperator, learning, stories
 from topicwire.operators.bags import Bags
 from topicwire.operators.model import Model
 from topicwire.operators.paper_srem import PaperSrem
 
 
 def learn(model, bags):
-    return model.run(bags, learn_until=sys.maxsize, min_weight=1e-9)
+    """The results since the model's last pause."""
+    while len(bags.unknown):
+        results = model.run(bags, learn_until=sys.maxsize, min_weight=1e-9)
+        model.take_first_used()
+        model.give_birth()
+        bags = bags.after(len(results.tokens))
+    return results
 
 
 def one_article(words, counts):
@@ -29,21 +35,28 @@ def matched_distances(first, second):
 
 @pytest.mark.parametrize("num_topics", [2, 5, 16, 17, 100])
 def test_each_step_follows_the_plain_statement(num_topics):
-    model, plain = Model(ModelOptions(num_topics, seed=3, max_words=400)), PlainSrem(num_topics, 400, seed=3)
+    model, plain = (
+        Model(ModelOptions(num_topics, seed=3, max_words=400, half_life=300)),
+        PlainSrem(num_topics, 400, 3, 300),
+    )
+    model.statistics.topic_young_until[1] = stories.YOUTH
     fit_errors = []
-    for words, counts in each_bag(default_tokenizer().encode(varied_texts(300), grow=True)):
+    for words, counts in each_bag(default_tokenizer().encode(varied_texts(450), grow=True)):
         if not len(words):
             continue
+        plain.youth[1] = 1 - plain.learned / stories.YOUTH
         results, expected = learn(model, one_article(words, counts)), plain.learn(words, counts)
         weights = np.bincount(results.topics, results.weights, minlength=num_topics)
         np.testing.assert_allclose(weights, expected.weights, atol=1e-3)
         np.testing.assert_allclose(model.topic_word(), plain.topic_word(), rtol=1e-2, atol=1e-5)
         np.testing.assert_allclose(model.alpha(), plain.alpha(), rtol=1e-2)
+        assert results.perplexities[0] == pytest.approx(expected.perplexity, rel=1e-3)
         fit_errors.append(abs(results.fits[0] - expected.fit))
         # Learning amplifies the rounding of float32, so every step starts from the kernel's state.
-        plain.counts[:] = model.statistics.word_topic[:400, :num_topics]
-        plain.topic_totals[:] = model.statistics.topic_totals
-        plain.topic_uses[:] = model.statistics.topic_uses
+        scale = plain.weight / model.statistics.progress["weight"][0]
+        plain.counts[:] = scale * model.statistics.word_topic[:400, :num_topics]
+        plain.topic_totals[:] = scale * model.statistics.topic_totals
+        plain.topic_uses[:] = scale * model.statistics.topic_uses
     assert np.quantile(fit_errors, 0.99) < 1e-4  # A word on the very edge may fall either way.
 
 
@@ -74,7 +87,7 @@ def test_topics_do_not_collapse_on_very_short_or_long_texts(num_topics, length):
     planted = plant(num_topics, articles=6000 if length < 100 else 300, length=length, mixed=False)
     top_topics = [assignment.topics[0].id for assignment in TopicOperator(num_topics).process(planted.texts)]
     half = len(top_topics) // 2
-    table = np.zeros((num_topics, num_topics))
+    table = np.zeros((num_topics, max(top_topics) + 1))
     np.add.at(table, (planted.main_topics[half:], top_topics[half:]), 1)
     assert table[linear_sum_assignment(table, maximize=True)].sum() > 0.7 * half
 
@@ -91,15 +104,15 @@ def test_alpha_learns_which_topics_are_common():
 
 
 def test_a_long_stream_stays_exact_and_forgets_without_denormals():
-    """Six million two-word articles, of which only the first uses words 0 and 1, pass several rescalings."""
-    model, size = Model(ModelOptions(2, max_words=6)), 100_000
+    """Three million two-word articles, of which only the first uses words 0 and 1, pass several rescalings."""
+    model, size = Model(ModelOptions(2, max_words=6, half_life=50_000)), 100_000
     learn(model, one_article(np.array([0, 1], np.int32), np.ones(2, np.int32)))
     words = np.tile(np.array([2, 3, 4, 5], np.int32), size // 2)
     bags = Bags(np.arange(size + 1) * 2, words, np.ones(2 * size, np.int32), np.zeros(size, np.int32))
-    for _ in range(60):
+    for _ in range(30):
         results = learn(model, bags)
-    word_topic, word_totals, _, topic_totals, _, progress = model.statistics
-    assert 1 <= progress["weight"] < srem.MAX_WEIGHT
+    word_topic, word_totals, _, _, topic_totals, *_, progress = model.statistics
+    assert 1 <= progress["weight"] < learning.MAX_WEIGHT
     assert not word_topic[:2].any()
     assert word_topic[word_topic > 0].min() > np.finfo(np.float32).tiny
     np.testing.assert_allclose(word_topic.sum(axis=0)[:2], topic_totals, rtol=1e-2)

@@ -112,8 +112,11 @@ def test_fit_is_measured_before_learning(trained):
 def test_topics_are_ranked_by_distinctive_words(trained):
     statistics = trained._model.statistics
     counts = statistics.word_topic[: trained.vocabulary_size, :8].astype(float)
-    scores = counts**2 / counts.sum(axis=1, keepdims=True)
     words, topics = trained.export().words, trained.topics(top_words=5)
+    rates = np.array([np.mean([word in text.split() for text in PLANTED.texts]) for word in words])
+    elsewhere = rates[:, None] * (1 - counts / counts.sum(axis=1, keepdims=True))
+    probabilities = counts / (counts.sum(axis=0) + trained._model.prior_mass())
+    scores = probabilities**2 / probabilities.sum(axis=1, keepdims=True) / (1 + (elsewhere / 0.03) ** 2)
     assert [topic.words for topic in topics] == [[words[word] for word in np.argsort(-row)[:5]] for row in scores.T]
     assert [topic.share for topic in topics] == pytest.approx(counts.sum(axis=0) / counts.sum(), abs=1e-4)
     assert all(topic.label == topics[topic.id].label for topic in trained.infer(PLANTED.texts[:1])[0].topics)
@@ -154,12 +157,18 @@ def test_a_restored_model_keeps_its_stop_words(monkeypatch):
         ("model.word_usage", lambda usage: bytes(len(usage))),
         ("model.word_usage", lambda usage: b"\x01" * len(usage)),
         ("labels_due", lambda _: 0),
-        ("labels", lambda labels: b"\x7f" * len(labels)),
+        ("catalogue.next_id", lambda _: 3),
+        ("catalogue.slots", lambda slots: slots[:1] * len(slots)),
+        ("catalogue.slots", lambda slots: slots[1:]),
+        ("catalogue.retired", lambda _: [7]),
+        ("model.ripe", lambda _: 16),
+        ("model.first_used", lambda _: 8),
+        ("model.word_heat", lambda heat: b"\xff" * len(heat)),
         ("model.vocabulary", lambda _: 10**9),
         ("model.learned", lambda _: -1),
         ("model.weight", lambda _: 0.0),
         ("model.tokens", lambda _: float("nan")),
-        ("model.present", lambda bits: bits[:-1]),
+        ("model.counts_present", lambda bits: bits[:-1]),
         ("model.counts", lambda counts: counts[:-4]),
         ("model.word_totals", lambda totals: b"\xff" * len(totals)),
         ("model.topic_totals", lambda _: None),
