@@ -6,12 +6,14 @@ It creates Kafka topics of its own on the brokers, and deletes them afterwards.
 """
 
 import argparse
+import json
 import resource
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
+from itertools import cycle
 from pathlib import Path
 
 from confluent_kafka import Producer
@@ -20,6 +22,15 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from topicwire.pipeline.files import read_chunks
 
 PARTITIONS = 6
+
+
+def distinct_messages(corpus: str, count: int) -> list[bytes]:
+    """Each has its own id and a number in its text, or the service would take it for a repeat and not learn it."""
+    articles = cycle([json.loads(line) for chunk in read_chunks([corpus]) for _, line in chunk.lines])
+    return [
+        json.dumps(article | {"id": number, "text": f"{article['text']} {number}"}).encode()
+        for number, article in zip(range(count), articles, strict=False)
+    ]
 
 
 def fill(brokers: str, topic: str, messages: list[bytes]) -> None:
@@ -46,8 +57,7 @@ def main() -> None:
     parser.add_argument("--brokers", required=True)
     parser.add_argument("--articles", type=int, default=500_000, help="the corpus is repeated to this many")
     arguments = parser.parse_args()
-    lines = [line for chunk in read_chunks([arguments.corpus]) for _, line in chunk.lines]
-    messages = [lines[number % len(lines)] for number in range(arguments.articles)]
+    messages = distinct_messages(arguments.corpus, arguments.articles)
     name = f"benchmark-{uuid.uuid4().hex[:8]}"
     admin = AdminClient({"bootstrap.servers": arguments.brokers})
     admin.create_topics([NewTopic(name, PARTITIONS)])[name].result()

@@ -87,7 +87,7 @@ def test_a_bad_line_is_reported_and_the_rest_go_on(tmp_path):
 def test_a_pipe_is_answered_line_by_line():
     with subprocess.Popen([TOPICWIRE, "label", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         for number in (1, 2):
-            process.stdin.write(b"oil prices rose\n")
+            process.stdin.write(b"oil prices rose %d points\n" % number)
             process.stdin.flush()
             assert json.loads(process.stdout.readline())["model"]["articles"] == number
 

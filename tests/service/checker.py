@@ -55,7 +55,9 @@ def expected_record(rig, at, assignment, lineage):
     model = {"id": lineage, "articles": assignment.articles, "warming_up": assignment.warming_up}
     source = {"topic": rig.input, "partition": at[0], "offset": at[1], "timestamp": sent.timestamp}
     record = {"id": sent.id, "topics": assignment.topics, "tokens": assignment.tokens, "fit": assignment.fit}
-    return msgspec.json.encode(record | {"model": model, "source": source})
+    return msgspec.json.encode(
+        record | {"model": model, "source": source} | ({"repeat": True} if assignment.repeat else {})
+    )
 
 
 def check(rig, *, without=(), twice=(), num_topics=NUM_TOPICS):
@@ -63,10 +65,12 @@ def check(rig, *, without=(), twice=(), num_topics=NUM_TOPICS):
     check_outcomes(rig, without=without, twice=twice)
     state, operator = rig.saved_state(), TopicOperator(num_topics)
     undeliverable = set(map(source_of, rig.received[rig.dead_letters]))
-    assignments = [pair for pair in replay(rig, operator) if pair[0] not in undeliverable]
+    replayed = list(replay(rig, operator))
+    assignments = [pair for pair in replayed if pair[0] not in undeliverable]
     expected = Counter(expected_record(rig, at, assignment, state.lineage) for at, assignment in assignments)
     emitted = Counter(message.value() for message in rig.received[rig.output])
     assert not (differing := (emitted - expected) + (expected - emitted)), f"{len(differing)} records differ"
     articles = sum(sent.text is not None for at, sent in rig.sent.items() if at not in without)
-    assert state.operator.articles == articles, "the model has not learned each article once"
+    repeats = sum(assignment.repeat for _, assignment in replayed)
+    assert state.operator.articles == articles - repeats, "the model has not learned each article once"
     assert state.operator.to_bytes() == operator.to_bytes(), "the model differs from the replay"

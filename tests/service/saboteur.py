@@ -70,12 +70,16 @@ def strike_at(action, moment, step, call):
         return result
 
 
+def holds_assignments(records):
+    return any(record.topic.endswith("-out") for record in records)
+
+
 def split_transaction():
     """Commit the outputs apart from the journal entry, and die between the two."""
 
     @wrap(writer.Writer, "commit")
     def _(self, original, records=(), *arguments, **options):
-        if records:
+        if holds_assignments(records):
             original(self, records)
             os.kill(os.getpid(), signal.SIGKILL)
         return original(self, records, *arguments, **options)
@@ -92,7 +96,7 @@ def hasty_journal():
 
     @wrap(writer.Writer, "commit")
     def _(self, original, records=(), *arguments, **options):
-        return original(self, records[:-1], *arguments, **options)
+        return original(self, records[1:] if holds_assignments(records) else records, *arguments, **options)
 
 
 def upgrade():

@@ -73,7 +73,7 @@ def test_the_checker_catches_an_article_learned_twice(rig):
     rig.drain()
     check(rig)
     state = rig.saved_state()
-    state.operator.process([rig.sent[0, 0].text])
+    state.operator.process([rig.sent[0, 0].text + " again"])
     (rig.folder / "state" / str(state.name)).write_bytes(state.to_bytes())
     with pytest.raises(AssertionError, match="learned each article once"):
         check(rig)

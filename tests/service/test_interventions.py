@@ -81,7 +81,7 @@ def test_a_rollback_forgets_later_learning_and_repeats_no_output(rig):
 
 def test_redrive_sends_each_dead_letter_through_once_more(rig):
     for number in range(20):
-        rig.send(Sent(None, None, b"key", json.dumps({"id": number, "copy": "oil prices"}).encode()))
+        rig.send(Sent(None, None, b"key", json.dumps({"id": number, "copy": f"oil prices {number}"}).encode()))
     rig.send(Sent(None, None, b"key", b"{hopeless"))
     rig.producer.flush()
     rig.drain()
