@@ -37,7 +37,8 @@ from topicwire.pipeline.store import Store
 from topicwire.pipeline.threads import Periodic
 
 NUM_TOPICS = 8
-QUICK = ("--num-topics", NUM_TOPICS, "--failover-seconds", 2)
+# With few snapshots kept, the journal could be trimmed before the checker has read it.
+QUICK = ("--num-topics", NUM_TOPICS, "--failover-seconds", 2, "--keep-snapshots", 10_000)
 
 
 class Sent(NamedTuple):

@@ -8,13 +8,13 @@ import pytest
 from tests.servers.kafka import LocalKafka
 from tests.service.checker import check
 
-OFTEN = ("--snapshot-messages", 200, "--keep-snapshots", 3, "--batch-size", 60)
+OFTEN = ("--snapshot-messages", 200, "--batch-size", 60)
 
 
 @pytest.mark.timeout(3600)
 def test_kills_at_random_moments(s3_rig, rng, long_run):
     rig, kills = s3_rig, 200 if long_run else 8
-    options = ("--snapshot-messages", 3000, "--batch-size", 300, "--failover-seconds", 1)
+    options = ("--snapshot-messages", 3000, "--keep-snapshots", 5, "--batch-size", 300, "--failover-seconds", 1)
     with rig.trickle(40):
         for _ in range(kills):
             replica = rig.start(*options)
@@ -44,10 +44,12 @@ def test_kills_at_random_moments(s3_rig, rng, long_run):
     ],
 )
 def test_a_kill_at_each_step(s3_rig, points):
-    rig = s3_rig
+    rig, pruning = s3_rig, ("--keep-snapshots", 4)
     with rig.trickle(10):
         for point in points:
-            rig.start(*OFTEN, "--failover-seconds", 1, sabotage=f"kill:{point}").wait_for_exit(-signal.SIGKILL)
+            rig.start(*OFTEN, *pruning, "--failover-seconds", 1, sabotage=f"kill:{point}").wait_for_exit(
+                -signal.SIGKILL
+            )
     rig.drain()
     check(rig)
 

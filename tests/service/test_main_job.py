@@ -177,6 +177,7 @@ def test_an_output_that_becomes_compacted_refuses_thousands_without_wedging(rig)
 def test_snapshots_come_by_time_or_by_count_and_old_ones_go_with_their_journal(rig, trigger):
     replica = rig.start(*trigger, "--keep-snapshots", 2).wait_for_phase("working")
     for round_number in range(1, 4):
+        rig.read_everything()
         rig.send_articles(15)
         replica.wait_for_log(f": {15 * round_number} articles")
     replica.stop()

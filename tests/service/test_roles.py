@@ -9,7 +9,7 @@ from tests.service.checker import check_outcomes
 from topicwire.pipeline.state import load
 from topicwire.pipeline.store import Store
 
-LEARN = ("--role", "learn", "--snapshot-seconds", 1, "--keep-snapshots", 10_000)
+LEARN = ("--role", "learn", "--snapshot-seconds", 1)
 LABEL = ("--role", "label")
 
 
