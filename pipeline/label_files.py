@@ -39,6 +39,12 @@ def label_files(
         state.generation += 1
         store.write(state.name, state.to_bytes(), exclusive=True)
         store.prune(state.name, ServiceSettings.keep_snapshots)
+    if labeller.repeats > labeller.labelled / 2:
+        log.warning(
+            "%d of %d articles repeat a recent text or id, so they were labelled but not learned. "
+            "If the ids are only row numbers, leave them out or name another --id-field.",
+            *(labeller.repeats, labeller.labelled),
+        )
     if labeller.failed:
         saved = " and learned" if store and not frozen else ""
         raise UserError(
@@ -72,7 +78,7 @@ class _Labeller:
         self._lineage = state.lineage
         self._reader = ArticleReader(fields)
         self._encoder = RecordEncoder(record)
-        self.labelled = self.failed = 0
+        self.labelled = self.failed = self.repeats = 0
 
     def label(self, chunk: Chunk) -> list[bytes]:
         articles: list[tuple[int, Article]] = []
@@ -92,6 +98,7 @@ class _Labeller:
             else:
                 self._report(chunk.file, line, record)
         self.labelled += len(records)
+        self.repeats += sum([assignment.repeat for assignment in assignments])
         return records
 
     def _report(self, file: str, line: int, problem: Unreadable) -> None:

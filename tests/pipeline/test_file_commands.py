@@ -219,3 +219,8 @@ def test_only_an_articles_own_id_marks_a_revision(tmp_path):
         (False, 2),
         (False, 3),
     ]
+
+
+def test_a_file_that_is_mostly_repeats_is_pointed_out(articles, write):
+    path = write("news.jsonl", [article | {"id": "same"} for article in articles[:5]])
+    assert "4 of 5 articles repeat a recent text or id" in topicwire("label", path).stderr
