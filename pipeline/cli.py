@@ -88,7 +88,7 @@ def label(
 @cli.command()
 @_state_option
 @_json_option
-@option("top_words", type=click.IntRange(1), default=10, show_default=True, help="Words to show for each topic.")
+@option("top_words", type=click.IntRange(1, 1000), default=10, show_default=True, help="Words to show for each topic.")
 @with_settings()
 def topics(state: str, as_json: bool, top_words: int) -> None:
     """List the topics, largest first."""
@@ -113,7 +113,7 @@ def export(out: Path, state: str) -> None:
     arrays = require_newest(Store(state)).operator.export()
     try:
         with out.open("wb") as file:
-            np.savez(file, **arrays._asdict())
+            np.savez(file, **arrays._asdict() | {"words": np.array(arrays.words, str)})
     except OSError as error:
         raise UserError(f"cannot write {out}: {error.strerror}", "Name a file that this user may write.") from error
 

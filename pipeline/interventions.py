@@ -16,7 +16,7 @@ from topicwire.pipeline.kafka.journal_reader import JournalReader
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.service.catalogue import Catalogue
+from topicwire.pipeline.service.catalogue import open_catalogue
 from topicwire.pipeline.service.outcomes import checksum_of
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, Role
 from topicwire.pipeline.state import NoIntactSnapshotError, State, check_options, load_named, load_newest, new_state
@@ -127,8 +127,9 @@ def adopt(cluster: Cluster, store: Store, model: ModelSettings) -> None:
         if saved and saved.owner == cluster.owner() and saved.journal_offset < journal_end:
             raise UserError(f"--state {store.url} and the journal already belong together", "Start `topicwire run`.")
         barrier_offset = _append(cluster, Barrier(Role.BOTH, FieldSettings()))
+        catalogue = open_catalogue(cluster, state)
         state.checkpoint = checkpoint = _adopted_checkpoint(cluster, saved.progress if saved else None, barrier_offset)
-        state.operator.reserve_ids(max(checkpoint.next_topic_id, Catalogue(cluster, state.lineage).next_topic_id))
+        state.operator.reserve_ids(max(checkpoint.next_topic_id, catalogue.next_topic_id))
         state.generation = max((stored.name.generation for stored in store.snapshots()), default=0) + 1
         store.write(state.name, state.to_bytes(), exclusive=True)
         # So that a new journal knows the position too, and `seek` can correct it.

@@ -63,11 +63,15 @@ def prepare_kernels() -> None:
         compile_kernels()
 
 
+def new_lineage() -> str:
+    return secrets.token_hex(4)
+
+
 def new_state(settings: ModelSettings) -> State:
     options = settings.given()
     prepare_kernels()
     with _refusing_options():
-        return State(TopicOperator(**options), secrets.token_hex(4))
+        return State(TopicOperator(**options), new_lineage())
 
 
 @contextmanager

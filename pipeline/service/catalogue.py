@@ -10,7 +10,7 @@ from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, Outgoing
-from topicwire.pipeline.state import State
+from topicwire.pipeline.state import State, new_lineage
 
 
 class Catalogue:
@@ -60,3 +60,12 @@ class Catalogue:
                 "Delete that Kafka topic, and the service will write it afresh.",
             ) from error
         return {entry.id: entry for entry in entries}
+
+
+def open_catalogue(cluster: Cluster, state: State) -> Catalogue:
+    """A plain state may have gone its own way since this catalogue began from it, so it then gets a new lineage."""
+    catalogue = Catalogue(cluster, state.lineage)
+    if state.checkpoint is None and catalogue.next_topic_id:
+        state.lineage = new_lineage()
+        return Catalogue(cluster, state.lineage)
+    return catalogue

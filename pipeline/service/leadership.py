@@ -13,7 +13,7 @@ from topicwire.pipeline.kafka.journal_reader import JournalReader
 from topicwire.pipeline.kafka.membership import Election
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.service.catalogue import Catalogue
+from topicwire.pipeline.service.catalogue import open_catalogue
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.replica import Replica
 from topicwire.pipeline.service.snapshot_watch import watch_snapshots
@@ -63,18 +63,21 @@ class Leadership:
         barrier_offset = self._writer.commit(entry=Barrier(context.service.role, context.fields))
         replica.catch_up(barrier_offset)
         state = replica.state or new_state(context.model)
-        self._catalogue = Catalogue(context.cluster, state.lineage)
+        self._catalogue = open_catalogue(context.cluster, state)
         if state.checkpoint is None:
             progress = Progress(context.cluster.input_shape().id, {})
             owner, role = context.cluster.owner(), context.service.role
             state.checkpoint = Checkpoint(owner, barrier_offset, role, context.fields, progress)
-            state.operator.reserve_ids(self._catalogue.next_topic_id)
             state.generation += 1
             self._uploader.save_now(state)
             self._journal.start_at(barrier_offset + 1)
-        elif not replica.exact:
+        elif not replica.exact or self._catalogue.next_topic_id > state.operator.next_topic_id:
+            issued = max(state.checkpoint.next_topic_id, self._catalogue.next_topic_id)
             # Topics that were born in a replay which went astray may hold ids that were published for others.
-            state.operator.reserve_ids(state.checkpoint.next_topic_id, renumber_from=replica.first_doubtful_id)
+            state.operator.reserve_ids(issued, renumber_from=replica.first_doubtful_id)
+            # First, since label workers use a snapshot as soon as it is stored.
+            if changes := self._catalogue.changes(state):
+                self._writer.commit(changes)
             self._uploader.save_now(state)
             self._report_loss(replica, state.checkpoint)
         elif replica.replayed_messages:

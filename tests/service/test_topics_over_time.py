@@ -1,11 +1,13 @@
 """Births, the catalogue, repeats and the model's health, as a consumer and Prometheus see them."""
 
 import random
+import shutil
 import signal
 from collections import Counter
 
 import pytest
 
+from tests.command import error_line, topicwire
 from tests.service.checker import check, check_catalogue, check_outcomes
 from tests.service.rig import NUM_TOPICS
 
@@ -75,6 +77,19 @@ def test_an_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
     check_outcomes(rig)
     assert entry_for(rig, "chess")["id"] > lost["id"]
     assert entry_for(rig, "volcano")["retired"] is not None
+
+
+def test_a_starting_model_that_went_its_own_way_is_adopted_under_a_new_lineage(rig):
+    topicwire("label", "-", "--state", rig.state, *OPTIONS, input="oil prices\n")
+    offline = shutil.copytree(rig.state, rig.folder / "offline")
+    rig.drain(*OPTIONS)
+    lineage, rig.state = rig.saved_state().lineage, str(offline)
+    assert "holds a model that no service saved" in error_line("run", *rig.options)
+    rig.command("adopt")
+    rig.send_articles(10)
+    rig.drain(*OPTIONS)
+    check_outcomes(rig)
+    assert rig.records()[-1]["model"]["id"] == rig.saved_state().lineage != lineage
 
 
 def test_a_birth_reaches_the_workers_without_waiting_for_the_snapshot_interval(rig):
