@@ -32,13 +32,6 @@ class _Log(NamedTuple):
     salt: int  # Defeats crafted crowding of the slots. No result depends on it.
 
 
-class Screening(NamedTuple):
-    """Which articles are repeats, and how many fingerprints each added."""
-
-    repeats: NDArray[np.bool_]
-    added: NDArray[np.int64]
-
-
 class RepeatWindow:
     """The fingerprints of recent texts and ids. `stored` is the `dump()` of an earlier window."""
 
@@ -48,8 +41,8 @@ class RepeatWindow:
             raise ValueError(f"there are {len(fingerprints):,} fingerprints, and the window holds {WINDOW:,}")
         self._rebuild(fingerprints, len(fingerprints))
 
-    def screen(self, folded: Text, ids: Sequence[str]) -> Screening:
-        """Look up each article in turn, and remember it. An empty id stands for none."""
+    def screen(self, folded: Text, ids: Sequence[str]) -> NDArray[np.bool_]:
+        """Say which articles are repeats, and remember each in turn. An empty id stands for none."""
         size = int(self._log.size[0])
         needed = min(size + 2 * len(ids), WINDOW)
         if needed > len(self._log.fingerprints):
@@ -57,15 +50,9 @@ class RepeatWindow:
         # With four bytes to every character, the ids need not be encoded one by one to find where they end.
         id_bytes = bytearray("".join(ids), "utf-32-le", "surrogatepass") + bytes(PADDING)
         id_lengths = np.fromiter(map(len, ids), np.int64, len(ids))
-        screening = Screening(np.empty(len(ids), np.bool_), np.empty(len(ids), np.int64))
-        _screen(self._log, folded, np.frombuffer(id_bytes, np.uint8), id_lengths, np.empty_like(folded.data), screening)
-        return screening
-
-    def undo(self, screening: Screening, learned: int) -> None:
-        """Forget the latest screening from where learning stopped, after `learned` of its fresh articles."""
-        is_ahead = np.cumsum(~screening.repeats) > learned
-        size = max(0, int(self._log.size[0] - screening.added[is_ahead].sum()))
-        self._rebuild(self._log.fingerprints[:size], size)
+        repeats = np.empty(len(ids), np.bool_)
+        _screen(self._log, folded, np.frombuffer(id_bytes, np.uint8), id_lengths, np.empty_like(folded.data), repeats)
+        return repeats
 
     def dump(self) -> bytes:
         return self._log.fingerprints[: self._log.size[0]].astype("<i8", copy=False).tobytes()
@@ -86,18 +73,18 @@ class RepeatWindow:
 
 @kernel
 def _screen(
-    log: _Log, folded: Text, ids: Bytes, id_lengths: NDArray[np.int64], plain: Bytes, screening: Screening
+    log: _Log, folded: Text, ids: Bytes, id_lengths: NDArray[np.int64], plain: Bytes, repeats: NDArray[np.bool_]
 ) -> None:
     text_start = id_start = 0
     for article in range(len(folded.ends)):
         length = _copy_words(folded.data, text_start, folded.ends[article], plain)
         id_end = id_start + 4 * id_lengths[article]
-        is_repeat, added = False, 0
+        is_repeat = False
         if length:
             fingerprint = _hash(_TEXT_SEED, plain, 0, length)
             position = log.slots[_slot_of(log, fingerprint)] - 1
             is_repeat = position != ABSENT
-            added += _remember(log, fingerprint, position)
+            _remember(log, fingerprint, position)
         if id_end > id_start:
             fingerprint = _hash(_ID_SEED, ids, id_start, id_end)
             position = log.slots[_slot_of(log, fingerprint)] - 1
@@ -106,8 +93,8 @@ def _screen(
                 learned_units = log.fingerprints[position] & _LENGTH_BITS
                 if units < max(1, GROWTH_TO_LEARN * learned_units):
                     is_repeat, units = True, learned_units
-            added += _remember(log, fingerprint | units, position)
-        screening.repeats[article], screening.added[article] = is_repeat, added
+            _remember(log, fingerprint | units, position)
+        repeats[article] = is_repeat
         text_start, id_start = folded.ends[article], id_end
 
 
@@ -133,11 +120,11 @@ def _hash(seed: int, data: Bytes, start: int, end: int) -> int:
 
 
 @inlined
-def _remember(log: _Log, fingerprint: int, position: int) -> int:
-    """Add a fingerprint, unless it is among the newest already, and return how many were added."""
+def _remember(log: _Log, fingerprint: int, position: int) -> None:
+    """Add a fingerprint, unless it is among the newest already."""
     part = log.limit // _PARTS
     if position != ABSENT and log.size[0] - position <= part and log.fingerprints[position] == fingerprint:
-        return 0
+        return
     if log.size[0] == log.limit:
         log.size[0] -= part
         for kept in range(log.size[0]):
@@ -146,7 +133,6 @@ def _remember(log: _Log, fingerprint: int, position: int) -> int:
     log.fingerprints[log.size[0]] = fingerprint
     log.size[0] += 1
     log.slots[_slot_of(log, fingerprint)] = log.size[0]
-    return 1
 
 
 @kernel

@@ -14,6 +14,7 @@ from topicwire.operators.bags import Bags
 from topicwire.operators.catalogue import IDLE_ACTIVITY, WORDS_LISTED, Catalogue
 from topicwire.operators.envelope import SnapshotError, seal, unseal
 from topicwire.operators.eviction import max_new_words, surviving_words
+from topicwire.operators.interrupts import uninterrupted
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
@@ -120,16 +121,9 @@ class TopicOperator:
         assignments: list[Assignment] = []
         for passage in self._tokenizer.passages(listed):
             passage_ids = listed_ids[len(assignments) : len(assignments) + len(passage.folded.ends)]
-            articles_before = self.articles
-            screening = self._window.screen(passage.folded, passage_ids)
-            try:
-                assignments += self._learn(passage, screening.repeats, all_topics)
-            except BaseException:
-                # Both run ahead of the model. Left so, they would make repeats of articles that were never learned.
-                self._window.undo(screening, self.articles - articles_before)
-                self._keep_words(np.arange(self.vocabulary_size))
-                self._keep_up()
-                raise
+            # The window and the tokenizer run ahead of the model until the passage is learned.
+            with uninterrupted():
+                assignments += self._learn(passage, self._window.screen(passage.folded, passage_ids), all_topics)
         return assignments
 
     def infer(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
@@ -238,7 +232,7 @@ class TopicOperator:
                 bags = bags.after(len(labelled))
         return assignments
 
-    def _keep_up(self, last_topics: Iterable[TopicWeight] = ()) -> None:
+    def _keep_up(self, last_topics: Iterable[TopicWeight]) -> None:
         """Do what the last article learned has made due."""
         if self.vocabulary_size > self._options.max_words:
             usage = self._model.statistics.word_usage[: self.vocabulary_size]
@@ -266,10 +260,8 @@ class TopicOperator:
 
     def _keep_words(self, ids: NDArray[np.int64]) -> None:
         """Drop all other words, from everything that holds word ids."""
-        tokenizer = self._tokenizer.keeping(ids)
-        if len(ids) < self.vocabulary_size:
-            self._model.keep_words(ids)
-        self._tokenizer = tokenizer
+        self._tokenizer = self._tokenizer.keeping(ids)
+        self._model.keep_words(ids)
 
     def _refresh_labels(self) -> None:
         """Refreshes thin out as the model settles. One falls at the end of the warm-up, so no run straddles that."""

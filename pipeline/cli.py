@@ -110,10 +110,10 @@ def export(out: Path, state: str) -> None:
     from topicwire.pipeline.state import require_newest
     from topicwire.pipeline.store import Store
 
-    arrays = require_newest(Store(state)).operator.export()
+    words, topic_word, topic_ids, alpha = require_newest(Store(state)).operator.export()
     try:
         with out.open("wb") as file:
-            np.savez(file, **arrays._asdict() | {"words": np.array(arrays.words, str)})
+            np.savez(file, words=np.array(words, str), topic_word=topic_word, topic_ids=topic_ids, alpha=alpha)
     except OSError as error:
         raise UserError(f"cannot write {out}: {error.strerror}", "Name a file that this user may write.") from error
 

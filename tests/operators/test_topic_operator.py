@@ -1,4 +1,5 @@
 import doctest
+import signal
 import tracemalloc
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.operators.planted import plant
-from topicwire.operators import Assignment, SnapshotError, TopicOperator, topic_operator
+from topicwire.operators import Assignment, SnapshotError, TopicOperator, TopicWeight, topic_operator
 from topicwire.operators.envelope import seal, unseal
 
 PLANTED = plant()
@@ -59,18 +60,22 @@ def test_a_bad_batch_changes_nothing(trained, method, texts, message):
 
 @pytest.mark.parametrize("max_words", [10, 1000])
 def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch, max_words):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+    def interrupt(*fields):
+        signal.raise_signal(signal.SIGINT)
+        return TopicWeight(*fields)
 
+    # Too many for one passage, so that the interrupt lands inside the batch.
+    texts = [f"{text} {copy}" for copy in range(4) for text in PLANTED.texts]
     operator = TopicOperator(8, max_words=max_words)
     with monkeypatch.context() as patch:
         patch.setattr(topic_operator, "TopicWeight", interrupt)
         with pytest.raises(KeyboardInterrupt):
-            operator.process(PLANTED.texts)
-    last = TopicOperator.from_bytes(operator.to_bytes()).process(PLANTED.texts[operator.articles :])[-1]
-    assert (last.articles, last.repeat) == (len(PLANTED.texts), False)
-    if max_words == 1000:
-        assert last == TopicOperator(8).process(PLANTED.texts)[-1]
+            operator.process(texts)
+    assert 0 < operator.articles < len(texts)
+    resumed, undisturbed = TopicOperator.from_bytes(operator.to_bytes()), TopicOperator(8, max_words=max_words)
+    resumed.process(texts[operator.articles :])
+    undisturbed.process(texts)
+    assert resumed.to_bytes() == undisturbed.to_bytes()
 
 
 def test_any_iterable_will_do():
