@@ -58,6 +58,8 @@ class PlainSrem:
         ranked = np.argsort(-demand, kind="stable")
         chosen = ranked[~np.isin(ranked, spare_empty_topics)][: self.kept_topics]
         favour = 1 + srem.YOUNG_FAVOUR * self.youth[chosen]
+        if self.learned >= srem.PATIENCE * len(demand):
+            favour[self.topic_totals[chosen] == 0] = srem.EMPTY_FAVOUR
         beta, alpha, expected = beta[:, chosen], alpha[chosen], demand[chosen]
         for _ in range(srem.NARROW_SWEEPS):
             theta = self.proportions(alpha, expected) * favour

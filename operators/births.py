@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from topicwire.operators.lanes import LANES, Floats, lanes_kernel, load, splat, store, total
 from topicwire.operators.srem_data import Candidates, Statistics
-from topicwire.operators.stories import RIPE_EVIDENCE, YOUTH, clear
+from topicwire.operators.stories import RIPE_EVIDENCE, YOUTH, hand_over, topic_use
 
 TAKEN_OVER = 1 / 3  # Of a topic's counts.
 SHORTLIST = 8  # Only this many of the least active topics are compared with the others.
 COMPARED_WORD_COUNT = 10  # Topics are compared on words with more recent uses than this.
 SUCCESSOR_SIMILARITY = 0.2
-PROTECTED = 1e9
 
 
 class Birth(NamedTuple):
@@ -23,11 +22,9 @@ class Birth(NamedTuple):
 
 
 def give_birth(model: Statistics, candidates: Candidates, candidate: int) -> Birth:
-    cells = candidates.uses[candidate] > 0
-    words = candidates.words[candidate, cells]
+    words, tokens = hand_over(model, candidates, candidate)
     weight = model.progress["weight"][0]
-    counts = np.minimum(candidates.tokens[candidate, cells] * np.float32(weight), model.word_totals[words])
-    _drop(candidates, candidate)
+    counts = np.minimum(tokens * np.float32(weight), model.word_totals[words])
 
     sizes_before = model.topic_totals.copy()
     _take_back(model, words, counts)
@@ -43,8 +40,8 @@ def give_birth(model: Statistics, candidates: Candidates, candidate: int) -> Bir
 def _least_missed(model: Statistics) -> Birth:
     """A topic is missed by its articles, recent and old, but less if another is like it. The young go last."""
     num_topics = len(model.topic_totals)
-    use = _shares(model.topic_activity) + _shares(model.topic_totals)
-    use += PROTECTED * (model.topic_young_until > model.progress["learned"][0])
+    use = np.empty(num_topics)
+    _fill_use(model, use)
     shortlist = np.argsort(use, kind="stable")[:SHORTLIST]
     products = np.zeros((len(shortlist) + 1, model.word_topic.shape[1]), np.float32)
     _compare(model, shortlist, products)
@@ -56,13 +53,10 @@ def _least_missed(model: Statistics) -> Birth:
     return Birth(int(shortlist[chosen]), nearest if similarity[chosen, nearest] >= SUCCESSOR_SIMILARITY else None)
 
 
-def _shares(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    return sums / (math.fsum(sums) or 1)
-
-
 @lanes_kernel
-def _drop(candidates: Candidates, candidate: int) -> None:
-    clear(candidates, candidate)
+def _fill_use(model: Statistics, use: NDArray[np.float64]) -> None:
+    for topic in range(len(use)):
+        use[topic] = topic_use(model, topic)
 
 
 @lanes_kernel
@@ -124,3 +118,4 @@ def _install(model: Statistics, slot: int, words: NDArray[np.int32], counts: Flo
     model.topic_activity[slot] = RIPE_EVIDENCE
     model.topic_young_until[slot] = progress["learned"][0] + YOUTH
     progress["tokens"], progress["uses"] = math.fsum(model.topic_totals), math.fsum(model.topic_uses)
+    progress["activity"] = math.fsum(model.topic_activity)

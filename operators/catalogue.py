@@ -140,10 +140,10 @@ class Catalogue:
 def _has_strayed(slot: _Slot, words: list[str]) -> bool:
     """Whether the best words now and those of the id's meaning are missing from each other's lists.
 
-    Most of the label must change at this very refresh, so that no subject moves to a new id under its old name.
+    The whole label must change at this very refresh, so that no subject moves to a new id under its old name.
     """
     then, now = set(slot.meaning[:LABEL_WORDS]), set(words[:LABEL_WORDS])
-    if not then or len(now.intersection(slot.label_words)) > 1:
+    if not then or not now.isdisjoint(slot.label_words):
         return False
     return then.isdisjoint(words) and now.isdisjoint(slot.meaning)
 

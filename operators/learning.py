@@ -45,10 +45,12 @@ def learn(model: Statistics, words: NDArray[np.int32], length: int, half_life: i
 
     progress.tokens += weight * length
     progress.learned += 1
+    progress.activity += 1
     progress.weighted_articles += weight
     progress.weight *= 1 + _growth(progress.learned, half_life)
     if not progress.learned % (ACTIVITY_SPAN * len(model.topic_totals)):
         _divide(model.topic_activity, 2)
+        progress.activity /= 2
     if progress.weight >= MAX_WEIGHT:
         _rescale(model)
 

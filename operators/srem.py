@@ -61,7 +61,9 @@ MAX_DISCOUNTED = 0.8  # Of the largest n. A headline would otherwise lose every 
 CUT = 0.01  # A topic this much weaker than the article's strongest learns nothing from it.
 MEAN_ALPHA = 0.02  # Only alpha's shape is learned: on headlines its size runs away, and takes the topics with it.
 COMMON_ALPHA = 2.5  # Added for a topic that every article uses, so that it draws the filler words from the others.
-YOUNG_FAVOUR = 0.33  # A newborn topic knows few of its story's words, and would lose half its articles without this.
+YOUNG_FAVOUR = 0.27  # A newborn topic knows few of its story's words, and would lose half its articles without this.
+EMPTY_FAVOUR = 2.0  # For a topic that stays empty, or half of 1,000 topics would never be used.
+PATIENCE = 2  # That favour starts after this many articles for each topic.
 PRIOR_USES = 10.0  # Each topic's alpha starts as if this many articles had used it.
 
 
@@ -225,6 +227,8 @@ def _choose_topics(model: Statistics, words: NDArray[np.int32], work: Workspace)
         if by_topic[INVERSE_SIZE, topic]:
             by_topic[ALPHA, lane] = _alpha(model, topic)
             by_topic[FAVOUR, lane] = 1 + YOUNG_FAVOUR * youth(model, topic)
+            if not model.topic_totals[topic] and model.progress[0].learned >= PATIENCE * len(model.topic_totals):
+                by_topic[FAVOUR, lane] = EMPTY_FAVOUR
         store(by_word, lane, (len(words) - 1) // LANES * LANES, splat(0))
     for position in range(len(words)):
         row = word_topic[words[position]]

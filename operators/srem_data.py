@@ -16,6 +16,7 @@ PROGRESS = np.dtype(
         ("tokens", np.float64),
         ("uses", np.float64),
         ("weighted_articles", np.float64),
+        ("activity", np.float64),
         ("first_used", np.int64),  # The topic that was empty before the last article, or NONE.
         ("ripe", np.int64),  # The candidate that the last article made ready to be born, or NONE.
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.byte_ops import inlined
-from topicwire.operators.lanes import LANES
+from topicwire.operators.lanes import LANES, Floats
 from topicwire.operators.srem_data import MAX_USES, USE_BITS, Candidates, Statistics
 from topicwire.operators.workspace import EXPLAINED, NOVELTY, SHARED, Workspace
 
@@ -29,15 +29,17 @@ SHORT_ARTICLE = 10  # Novelty is for each distinct word, counting this many more
 FULL_NOVELTY = 0.016  # An article this novel counts as one in evidence, and none counts for more.
 MIN_EVIDENCE = 0.25  # An article with less is ignored.
 MATCH = 0.5  # An article joins a candidate that holds this much of its novelty.
-TIE_BREAK = 0.016
+TIE_BREAK = 0.016  # Each unit of evidence makes a candidate this much the better match.
 FADING = 0.002  # Of the evidence, with every article.
 RIPE_EVIDENCE = 8.0
+WORTH = 1.5  # A story must be this many times the size of the topic that it replaces, since bursts exaggerate.
 
 KEY_USES = 2  # A key word is a hot one that this many of a candidate's articles used.
 MIN_KEYS = 3
-SURPRISE = 4.0  # The key words must be this many times commoner in the candidate than in any topic.
+RETRY = 0.8  # A candidate with too few key words keeps this much of the evidence that it needs.
+SURPRISE = 5.0  # The key words must be this many times commoner in the candidate than in any topic.
 YOUNG_SURPRISE = 20.0  # A young topic has yet to learn most of its story's words, and the rest are no new story.
-YOUTH = 4000  # Articles in the stream.
+YOUTH = 8000  # Articles in the stream.
 
 
 def new_candidates() -> Candidates:
@@ -61,10 +63,39 @@ def renumber_words(candidates: Candidates, kept: NDArray[np.int64]) -> None:
         table.flat[targets] = values[order[firsts]]
 
 
+def hand_over(model: Statistics, candidates: Candidates, candidate: int) -> tuple[NDArray[np.int32], Floats]:
+    """A ripe candidate's words and their counts. The rest of its story's traces go, or it could be born twice."""
+    words, uses = candidates.words[candidate], candidates.uses[candidate]
+    story = words[uses > 0], candidates.tokens[candidate, uses > 0]
+    keys = np.flatnonzero(uses >= KEY_USES)
+    keys = keys[model.word_heat[words[keys], _HEAT] > HOT + 1]
+    shared = ((candidates.words[:, keys] == words[keys]) & (candidates.uses[:, keys] > 0)).sum(axis=1)
+    model.word_heat[words[keys], _HEAT] = 0
+    for other in (candidate, *np.flatnonzero(shared >= MIN_KEYS)):
+        candidates.evidence[other] = candidates.uses[other] = 0
+    return story
+
+
 @inlined
 def youth(model: Statistics, topic: int) -> float:
     """1 at a topic's birth, falling to 0."""
     return float(max(model.topic_young_until[topic] - model.progress[0].learned, 0) * (1 / YOUTH))
+
+
+@inlined
+def topic_use(model: Statistics, topic: int) -> float:
+    """The mean of a topic's recent and long-run shares. A young one counts as the whole stream, and so stays."""
+    progress = model.progress[0]
+    recent = model.topic_activity[topic] / progress.activity
+    return 1.0 if youth(model, topic) else float(recent + model.topic_totals[topic] / progress.tokens) / 2
+
+
+@inlined
+def _least_use(model: Statistics) -> float:
+    least = 1.0
+    for topic in range(len(model.topic_totals)):
+        least = min(least, topic_use(model, topic))
+    return least
 
 
 @inlined
@@ -119,10 +150,11 @@ def watch(
         candidate, shared = 0, novelty
         for other in range(CANDIDATES):
             candidate = other if evidence[other] < evidence[candidate] else candidate
-        clear(candidates, candidate)
+        _clear(candidates, candidate)
     _add(candidates, candidate, words, counts)
     evidence[candidate] += min(shared / full_novelty, 1.0)
-    if evidence[candidate] >= RIPE_EVIDENCE:
+    # Fading evidence measures the story's share of the stream, which must be worth the topic that it would replace.
+    if evidence[candidate] >= RIPE_EVIDENCE and evidence[candidate] * FADING >= WORTH * _least_use(model):
         _judge(model, candidates, candidate, prior_mass, work)
 
 
@@ -147,7 +179,7 @@ def _best_match(candidates: Candidates, words: NDArray[np.int32], work: Workspac
 
 
 @inlined
-def clear(candidates: Candidates, candidate: int) -> None:
+def _clear(candidates: Candidates, candidate: int) -> None:
     candidates.evidence[candidate] = 0
     for cell in range(CELLS):
         candidates.uses[candidate, cell] = 0
@@ -189,11 +221,11 @@ def _judge(model: Statistics, candidates: Candidates, candidate: int, prior_mass
             for topic in range(len(model.topic_totals)):
                 explained[topic] += model.word_topic[word, topic] * older
     if keys < MIN_KEYS:
-        candidates.evidence[candidate] = 0.8 * RIPE_EVIDENCE
+        candidates.evidence[candidate] = RETRY * RIPE_EVIDENCE
         return
     for topic in range(len(model.topic_totals)):
         surprise = YOUNG_SURPRISE if youth(model, topic) else SURPRISE
         if key_tokens / tokens <= surprise * explained[topic] / (model.topic_totals[topic] + prior_mass):
-            clear(candidates, candidate)
+            _clear(candidates, candidate)
             return
     progress.ripe = candidate

@@ -34,23 +34,25 @@ def test_a_new_story_soon_has_a_fresh_topic_and_the_rest_keep_theirs(num_topics,
 
 
 def test_a_duplicate_makes_way_and_its_twin_succeeds_it():
-    texts, _, start = breaking_story()
+    texts, subjects, start = breaking_story(before=8000)
     operator = TopicOperator(8)
     operator.process(texts[:start])
     statistics = operator._model.statistics
     twins = np.argsort(statistics.topic_totals)[[0, -1]]
     for sums in (statistics.word_topic.T, statistics.topic_totals, statistics.topic_uses, statistics.topic_activity):
         sums[twins] = sums[twins].mean(axis=0)
-    ids = top_ids(operator.process(texts[start:]))
-    [old] = retired(operator)
-    assert {old.id, old.successor} == set(twins)
-    assert old.successor in ids[-100:]
+    twin_ids, both = {operator._catalogue.ids[slot] for slot in twins}, statistics.topic_totals[twins].sum()
+    operator.process(texts[row] for row in np.flatnonzero(subjects == 0))
+    [old] = [entry for entry in retired(operator) if entry.successor is not None]
+    assert {old.id, old.successor} == twin_ids
+    assert statistics.topic_totals[twins].max() > 0.95 * both
 
 
 @pytest.mark.parametrize("num_topics", [7, 10])
 def test_a_birth_leaves_the_sums_consistent(num_topics):
+    texts, subjects, start = breaking_story(after=2000)
     operator = TopicOperator(num_topics)
-    operator.process(breaking_story()[0])
+    operator.process(texts[:start] + [texts[row] for row in np.flatnonzero(subjects == 0)])
     assert retired(operator)
     statistics = operator._model.statistics
     assert statistics.word_topic.min() >= 0
@@ -77,6 +79,13 @@ def test_a_surge_in_a_known_subject_is_no_new_story():
     operator.process(surge[:200])
     assert operator._model.statistics.word_heat[:, 1].max() > 10
     assert operator.next_topic_id == issued
+
+
+@pytest.mark.parametrize(("num_topics", "born"), [(2, False), (10, True)])
+def test_a_story_displaces_only_a_topic_smaller_than_itself(num_topics, born):
+    operator = TopicOperator(num_topics)
+    operator.process(breaking_story()[0])
+    assert operator._model.statistics.topic_young_until.any() == born
 
 
 @pytest.mark.parametrize("check", ALL_CHECKS)

@@ -1,0 +1,123 @@
+"""A long generated stream: do memory, speed and the response to a new story stay as they were at the start?
+
+Eighty standing subjects slowly change their words. A story with words of its own breaks every 20,000 articles, and
+takes 5% of the next 10,000. It is caught if the commonest top id of its articles is fresh, and its delay is how many
+passed first. Every other article has a word that is never seen again. Runs on Linux.
+"""
+
+import argparse
+import resource
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean, median
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicwire.operators import TopicOperator
+from topicwire.operators.compilation import compile_kernels
+
+SUBJECTS, SUBJECT_WORDS, COMMON_WORDS, ARTICLE_WORDS, LETTERS = 80, 400, 20_000, 40, 7
+ROUND, BATCH, STORY_SHARE = 20_000, 2000, 0.05
+# Each subject and story draws its words from a range of this many numbers. The common words have the first.
+RANGE = 100_000
+ONE_OFF_WORDS = 26**LETTERS // 2
+
+
+Numbers = NDArray[np.int64]
+
+
+class Round(NamedTuple):
+    seconds: float
+    delay: int | None
+    f1: float
+    finite: bool
+
+
+def zipf(random: np.random.Generator, size: int, shape: tuple[int, int]) -> Numbers:
+    return np.asarray((size + 1) ** random.random(shape), np.int64) - 1
+
+
+def spelled(words: Numbers) -> list[str]:
+    letters = np.full((*words.shape, LETTERS + 1), ord(" "), np.uint8)
+    letters[..., :LETTERS] = words[..., None] // 26 ** np.arange(LETTERS) % 26 + ord("a")
+    return [row.tobytes().decode() for row in letters]
+
+
+def batches(number: int, changing: bool) -> Iterator[tuple[list[str], NDArray[np.bool_]]]:
+    """The texts of one round, and which of them belong to its story."""
+    random, shape = np.random.default_rng(number), (BATCH, ARTICLE_WORDS)
+    for start in range(0, ROUND, BATCH):
+        in_story = (random.random(BATCH) < STORY_SHARE) & (changing and start >= ROUND // 2)
+        subjects = np.where(in_story, SUBJECTS + number, random.integers(SUBJECTS, size=BATCH))
+        ranks = zipf(random, SUBJECT_WORDS, shape)
+        # Each rank passes to a new word every hundred rounds, at a time of its own.
+        eras = (number + 37 * ranks + subjects[:, None]) // 100 * changing
+        own = (subjects[:, None] + 1) * RANGE + (eras * SUBJECT_WORDS + ranks) % RANGE
+        words = np.where(random.random(shape) < 0.4, own, zipf(random, COMMON_WORDS, shape))
+        words[::2, 0] = ONE_OFF_WORDS + number * ROUND + start + np.arange(0, BATCH, 2)
+        yield spelled(words), in_story
+
+
+def run_round(operator: TopicOperator, number: int, changing: bool) -> Round:
+    seconds, finite, fresh_from = 0.0, True, operator.next_topic_id
+    tops, story_flags = [], []
+    for texts, flags in batches(number, changing):
+        start = time.process_time()
+        assignments = operator.process(texts)
+        seconds += time.process_time() - start
+        tops += [found.topics[0].id for found in assignments]
+        story_flags += flags.tolist()
+        finite &= bool(
+            np.isfinite([found.perplexity + found.fit + found.topics[0].weight for found in assignments]).all()
+        )
+    top, in_story = np.array(tops), np.array(story_flags)
+    claims = top[in_story]
+    claimant = np.bincount(claims, minlength=1).argmax()
+    if claimant < fresh_from:
+        return Round(seconds, None, 0, finite)
+    f1 = 2 * (claims == claimant).sum() / ((top == claimant).sum() + len(claims))
+    return Round(seconds, int(np.argmax(claims == claimant)), f1, finite)
+
+
+def resident_megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--articles", type=int, default=10_000_000)
+    parser.add_argument("--num-topics", type=int, default=100)
+    parser.add_argument("--unchanging", action="store_true", help="no stories and no drift, to see the ids settle")
+    arguments = parser.parse_args()
+    compile_kernels()
+    operator, rounds_a_row = TopicOperator(arguments.num_topics), max(arguments.articles // ROUND // 10, 1)
+    print("| Articles | A second | MB | Words | New ids | Stories caught | Median delay | Mean F1 | Finite |")
+    print("|" + " ---: |" * 9)
+    for first in range(0, arguments.articles // ROUND, rounds_a_row):
+        issued = operator.next_topic_id
+        rounds = [run_round(operator, first + offset, not arguments.unchanging) for offset in range(rounds_a_row)]
+        delays = [each.delay for each in rounds if each.delay is not None]
+        cells = (
+            f"{operator.articles:,}",
+            f"{round(len(rounds) * ROUND / sum(each.seconds for each in rounds), -2):,.0f}",
+            f"{resident_megabytes():.0f}",
+            f"{operator.vocabulary_size:,}",
+            operator.next_topic_id - issued,
+            f"{len(delays)} of {0 if arguments.unchanging else len(rounds)}",
+            median(delays) if delays else "",
+            f"{fmean(each.f1 for each in rounds):.2f}",
+            all(each.finite for each in rounds),
+        )
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    snapshot = operator.to_bytes()
+    # Restoring refuses any number that is negative or not finite.
+    TopicOperator.from_bytes(snapshot)
+    print(f"\nPeak memory: {peak:.0f} MB. The last snapshot has {len(snapshot) / 1e6:.0f} MB, and restores.")
+
+
+if __name__ == "__main__":
+    main()
