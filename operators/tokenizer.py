@@ -103,7 +103,7 @@ class Tokenizer:
 
     def words(self, ids: Iterable[int] | None = None) -> list[str]:
         """The words with these ids, or all words in id order."""
-        lines = (self.dump() if ids is None else b"".join(map(self._line, ids))).decode()
+        lines = (self.dump() if ids is None else self._lines(np.fromiter(ids, np.int64))).decode()
         # Case folding loses the final form of sigma, without which a Greek word is misspelt.
         return (_FINAL_SIGMA.sub("ς", lines) if self.split is None else lines).split("\n")[:-1]
 
@@ -116,10 +116,10 @@ class Tokenizer:
         twin._vocabulary = self._vocabulary.copy()
         return twin
 
-    def _line(self, word_id: int) -> bytes:
-        if not 0 <= word_id < len(self):
-            raise IndexError(f"no word has id {word_id}; the vocabulary holds {len(self)}")
-        return self._vocabulary[self._num_stop_words + int(word_id)] + b"\n"
+    def _lines(self, ids: NDArray[np.int64]) -> bytes:
+        if len(unknown := ids[(ids < 0) | (ids >= len(self))]):
+            raise IndexError(f"no word has id {unknown[0]}; the vocabulary holds {len(self)}")
+        return self._vocabulary.lines(self._num_stop_words + ids)
 
     def _count(
         self, text: Text, first: int, allowances: NDArray[np.int64], *, room: int, pause_size: int = _NO_LIMIT

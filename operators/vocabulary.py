@@ -54,6 +54,13 @@ class Vocabulary:
         table = self.table
         return table.spellings[table.starts[entry] : table.starts[entry + 1] - 1].tobytes()
 
+    def lines(self, entries: NDArray[np.int64]) -> bytes:
+        """These entries, each followed by a newline."""
+        starts = self.table.starts[entries]
+        lengths = self.table.starts[entries + 1] - starts
+        shifts = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+        return self.table.spellings[shifts + np.arange(len(shifts))].tobytes()
+
     def reserve(self, entries: int, total_bytes: int) -> None:
         """Make room for this many more entries, of this many bytes in all."""
         table, size = self.table, len(self)

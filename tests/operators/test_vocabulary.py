@@ -11,7 +11,11 @@ def test_entries_survive_growth():
     vocabulary.load(b"oil\ngas\n")
     vocabulary.reserve(1000, 10 * PADDING)
     vocabulary.load("été\n".encode())
-    assert (len(vocabulary), vocabulary[1], vocabulary.dump(1)) == (3, b"gas", "gas\nété\n".encode())
+    assert (len(vocabulary), vocabulary.lines(np.array([1, 1])), vocabulary.dump(1)) == (
+        3,
+        b"gas\ngas\n",
+        "gas\nété\n".encode(),
+    )
     with pytest.raises(ValueError, match="'oil' twice"):
         vocabulary.load(b"oil\n")
 
