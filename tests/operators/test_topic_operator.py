@@ -58,6 +58,15 @@ def test_a_bad_batch_changes_nothing(trained, method, texts, message):
     assert trained.to_bytes() == before
 
 
+@pytest.fixture
+def ctrl_c_works():
+    """A process started in the background ignores SIGINT."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, handler)
+
+
+@pytest.mark.usefixtures("ctrl_c_works")
 @pytest.mark.parametrize("max_words", [10, 1000])
 def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch, max_words):
     def interrupt(*fields):
