@@ -59,7 +59,7 @@ class Vocabulary:
         starts = self.table.starts[entries]
         lengths = self.table.starts[entries + 1] - starts
         shifts = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
-        return self.table.spellings[shifts + np.arange(len(shifts))].tobytes()
+        return bytes(self.table.spellings[shifts + np.arange(len(shifts))])
 
     def reserve(self, entries: int, total_bytes: int) -> None:
         """Make room for this many more entries, of this many bytes in all."""
