@@ -19,7 +19,7 @@ from pathlib import Path
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from topicwire.pipeline.files import read_chunks
+from topicwire.pipeline.reading.lines import read_chunks
 
 PARTITIONS = 6
 

@@ -24,6 +24,7 @@ from topicwire.operators.repeats import RepeatWindow
 from topicwire.operators.srem_data import Results
 from topicwire.operators.stop_words import stop_words_for
 from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.warm_start import install_topics
 
 MIN_WEIGHT = 0.05
 _ANY_WEIGHT = 1e-9
@@ -134,6 +135,19 @@ class TopicOperator:
             bags = self._tokenizer.encode(listed[start : start + _INFERRED_AT_ONCE], grow=False)
             assignments += self._label(bags, np.zeros(len(bags.unknown), np.bool_), all_topics, learn=False)
         return assignments
+
+    def encode(self, texts: Iterable[str]) -> Bags:
+        """The texts as ids of the words that the vocabulary holds now. It changes nothing."""
+        return self._tokenizer.encode(_checked_texts(texts), grow=False)
+
+    def replace_topics(self, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating]) -> None:
+        """Go on from topics that were fitted to the articles so far, with ids from 0 in the order of the columns.
+
+        `word_topic` counts each word's tokens by topic, and `topic_uses` the articles that used each topic.
+        """
+        install_topics(self._model.statistics, self._options, word_topic, topic_uses)
+        self._catalogue = Catalogue(self._options.num_topics)
+        self._refresh_labels()
 
     def topics(self, top_words: int = 10) -> list[Topic]:
         """Every live topic in order of id, under the label that assignments now carry."""

@@ -1,7 +1,7 @@
 """The headers that make a message a dead letter, and that carry it back when it is redriven."""
 
-from topicwire.pipeline.articles import Unreadable
 from topicwire.pipeline.kafka.polling import Headers
+from topicwire.pipeline.reading.articles import Unreadable
 
 _PREFIX = "topicwire."
 REASON = "topicwire.reason"

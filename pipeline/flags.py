@@ -22,6 +22,11 @@ def option(name: str, parameter: str | None = None, **arguments: Any) -> Decorat
     return click.option(*declarations, envvar=f"TOPICWIRE_{name.upper()}", **arguments)
 
 
+STATE_HELP = "Where snapshots are kept: a folder, or an s3://, gs:// or az:// URL."
+state_option = option("state", required=True, metavar="URL", help=STATE_HELP)
+json_option = option("json", "as_json", is_flag=True, help="Print JSON.")
+
+
 def with_settings(**groups: type) -> Decorator:
     """Add an option for each field of each settings class, and hand the command one instance of each."""
 

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from topicwire.pipeline.articles import Article, ArticleReader, Unreadable
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.files import Chunk, read_chunks, total_size
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.reading.articles import Article, Unreadable
+from topicwire.pipeline.reading.lines import Chunk, read_chunks, total_size
+from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.records import FileSource, RecordEncoder, assign
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings, ServiceSettings
 from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest

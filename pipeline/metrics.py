@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
-from topicwire.pipeline.articles import Reason
+from topicwire.pipeline.reading.articles import Reason
 
 disable_created_metrics()
 REGISTRY = CollectorRegistry()
@@ -34,6 +34,10 @@ PERPLEXITY = Histogram(
     registry=REGISTRY,
 )
 TOMBSTONES = _counter("tombstones", "Tombstones passed on.")
+DELETIONS = _counter("deletions", "Delete events passed on.")
+PASSED_OVER = _counter(
+    "passed_over", "Messages that were given no output on purpose.", "reason", ("filtered", "unchanged")
+)
 DEAD_LETTERS = _counter("dead_letters", "Messages committed to the dead-letter topic.", "reason", tuple(Reason))
 LAG = _gauge("lag_messages", "Input offsets not yet committed. Sampled apart from the loop.", "partition")
 STAGE_SECONDS = Histogram(
@@ -49,6 +53,7 @@ BROKERS_UP = _gauge("brokers_up", "1 if Kafka answered the last request for the 
 TRANSACTION_RETRIES = _counter(
     "transaction_retries", "Transactions that failed or had to be resumed, by Kafka's error.", "error"
 )
+REGISTRY_FAILURES = _counter("registry_failures", "Requests to the Schema Registry that failed, and were retried.")
 RECOVERIES = _counter("recoveries", "Times that the replica dropped its model and rebuilt it.")
 LOST_OFFSETS = _counter("lost_offsets", "Input offsets that expired before they were read.")
 INPUT_RESETS = _counter("input_resets", "Times that the input lost its history.", "cause", ("recreated", "truncated"))
@@ -62,6 +67,7 @@ EFFECTIVE_TOPICS = _gauge(
     "effective_topics", "The exponential of the shares' entropy. It falls towards 1 in a collapse."
 )
 TOPIC_BIRTHS = _counter("topic_births", "New topic ids published in the catalogue.")
+EDITS = _counter("edits", "Edits that were applied to the model.")
 TOPIC_SHARE = _gauge("topic_share", "Share of the words learned, for the 200 largest topics.", "topic")
 SNAPSHOT_AGE = _gauge("snapshot_age_seconds", "Age of the newest snapshot. It also grows while the feed is silent.")
 SNAPSHOT_BYTES = _gauge("snapshot_bytes", "Size of the newest snapshot.")

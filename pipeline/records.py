@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from topicwire.operators import Assignment, TopicOperator, TopicWeight
-from topicwire.pipeline.articles import Article, Reason, Unreadable
+from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
 from topicwire.pipeline.settings import RecordSettings
 
 

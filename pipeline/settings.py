@@ -66,9 +66,14 @@ def _read_stop_words(source: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class FieldSettings:
-    id_field: str | None = setting("The field that holds an article's id.", None, metavar="NAME")
-    title_field: str | None = setting("The field that holds its title.", None, metavar="NAME")
-    text_field: str | None = setting("The field that holds its text.", None, metavar="NAME")
+    id_field: str | None = setting(
+        "The field that holds an article's id, as a path such as meta.id.", None, metavar="PATH"
+    )
+    title_field: str | None = setting("The field that holds its title.", None, metavar="PATH")
+    text_field: str | None = setting("The field that holds its text.", None, metavar="PATH")
+    filter: str | None = setting(
+        "Take only articles that match, as in language=en,fr or desk!=sport.", None, metavar="PATH=VALUES"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +95,12 @@ class KafkaSettings:
     )
     journal_topic: str = setting(
         "The Kafka topic that records progress.", "", metavar="NAME", show_default="OUTPUT-journal"
+    )
+    kafka_config: str | None = setting(
+        "A file of Kafka client properties, such as those for TLS and SASL.", None, metavar="FILE"
+    )
+    schema_registry: str | None = setting(
+        "The Schema Registry of an Avro, Protobuf or JSON Schema input.", None, metavar="URL"
     )
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[1]
 
 def test_operators_never_import_the_pipeline_or_anything_with_side_effects():
     forbidden = r"^\s*(?:from|import) (topicwire\.pipeline|confluent_kafka|obstore|prometheus_client|logging|time)\b"
-    sources = list((ROOT / "operators").glob("*.py"))
+    sources = list((ROOT / "operators").rglob("*.py"))
     assert sources
     assert [path.name for path in sources if re.search(forbidden, path.read_text(), re.MULTILINE)] == []
 

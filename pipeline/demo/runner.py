@@ -18,9 +18,9 @@ from topicwire.pipeline.demo.board import ROWS, Board
 from topicwire.pipeline.demo.broker import EmbeddedCluster
 from topicwire.pipeline.demo.sample import DESKS, generate_articles
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.files import read_chunks, total_size
 from topicwire.pipeline.kafka.polling import poll_arrivals
 from topicwire.pipeline.logs import log, printable
+from topicwire.pipeline.reading.lines import read_chunks, total_size
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.status import Phase
 from topicwire.pipeline.service.supervisor import supervise

@@ -4,7 +4,7 @@ import math
 
 from topicwire.operators import TopicOperator
 from topicwire.pipeline import metrics
-from topicwire.pipeline.articles import Article
+from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.service.outcomes import Outcome
 
 MAX_SHARE_SERIES = 200

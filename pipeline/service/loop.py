@@ -8,7 +8,6 @@ from typing import Protocol
 from confluent_kafka import KafkaException, Message
 
 from topicwire.pipeline import metrics
-from topicwire.pipeline.articles import ArticleReader
 from topicwire.pipeline.errors import DeniedError, RecoveryNeededError, UnavailableError
 from topicwire.pipeline.journal import Progress
 from topicwire.pipeline.kafka.cluster import error_of
@@ -90,7 +89,7 @@ def _prepare(context: Context) -> None:
 
 def _work(context: Context, duty: Duty) -> None:
     status, service = context.status, context.service
-    reader = ArticleReader(context.fields)
+    reader = context.reader(context.fields)
     status.phase = Phase.WORKING
     busy_at = gauges_due = time.monotonic()
     while not context.stop.is_set():

@@ -6,10 +6,11 @@ import msgspec
 from confluent_kafka import Message
 
 from topicwire.operators import Assignment, TopicOperator
-from topicwire.pipeline.articles import Article, ArticleReader, Reason, Unreadable
 from topicwire.pipeline.dead_letters import was_learned
 from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of
+from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
+from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.records import assign
 
 
@@ -35,7 +36,7 @@ def parse_messages(messages: list[Message], reader: ArticleReader, progress: Pro
         if skips and (partition, offset) in skips:
             reading = Unreadable(Reason.SKIPPED, "an operator stepped over it")
         else:
-            reading = None if value is None else reader.read(value)
+            reading = None if value is None else reader.read(value, headers)
         already_learned = (rereading and progress.has_learned(partition, offset)) or bool(
             headers and was_learned(headers)
         )

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from topicwire.pipeline import dead_letters, metrics
-from topicwire.pipeline.articles import Article, Reason, Unreadable
 from topicwire.pipeline.journal import Entry
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer, refusal_error
 from topicwire.pipeline.logs import occasional_log
+from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
 from topicwire.pipeline.records import KafkaSource, RecordEncoder
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.health import count_articles

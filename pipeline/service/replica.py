@@ -3,7 +3,6 @@
 from contextlib import ExitStack, closing
 
 from topicwire.operators import SnapshotError
-from topicwire.pipeline.articles import ArticleReader
 from topicwire.pipeline.errors import RecoveryNeededError
 from topicwire.pipeline.journal import Batch, Checkpoint, Delegation, Entry, Rollback
 from topicwire.pipeline.kafka.journal_reader import JournalReader
@@ -95,7 +94,7 @@ class Replica:
     def _replay(self, state: State, checkpoint: Checkpoint, batch: Batch) -> None:
         messages = self._input.read(batch.progress.input_id, batch.ranges) if batch.ranges else []
         # Under the field settings of the leader that wrote the entry, whatever this replica's are.
-        outcomes = parse_messages(messages, ArticleReader(checkpoint.fields), checkpoint.progress)
+        outcomes = parse_messages(messages, self._context.reader(checkpoint.fields), checkpoint.progress)
         operator, next_topic_id = state.operator, state.operator.next_topic_id
         assign_topics(outcomes, operator, learn=True)
         self.replayed_messages += len(messages)

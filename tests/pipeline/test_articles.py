@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from topicwire.pipeline.articles import Article, ArticleReader, Unreadable
+from topicwire.pipeline.reading.articles import Article, Unreadable
+from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.settings import FieldSettings
 
 ARTICLE = {"id": "a-1", "title": "Café prices", "text": "They rose."}

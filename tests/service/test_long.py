@@ -10,7 +10,7 @@ from confluent_kafka.admin import ResourceType
 from tests.service.checker import check
 from tests.service.rig import Sent
 from topicwire.operators import ModelOptions
-from topicwire.pipeline.files import read_chunks
+from topicwire.pipeline.reading.lines import read_chunks
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 OUTAGE_SECONDS = 600

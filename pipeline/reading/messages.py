@@ -2,13 +2,12 @@
 
 import functools
 import json
-from enum import StrEnum
 from math import isfinite
 from typing import Any
 
 import msgpack
-import msgspec
 
+from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
 from topicwire.pipeline.settings import FieldSettings
 
 ID_FIELDS = ("id",)
@@ -17,29 +16,6 @@ TEXT_FIELDS = ("text", "body", "content", "description", "summary")
 
 # Raw line breaks inside strings are common in real feeds, and unambiguous.
 _parse_json = json.JSONDecoder(strict=False).decode
-
-
-class Reason(StrEnum):
-    """Why a message became a dead letter."""
-
-    NOT_UTF8 = "not_utf8"
-    INVALID_JSON = "invalid_json"
-    INVALID_MSGPACK = "invalid_msgpack"
-    NOT_AN_ARTICLE = "not_an_article"
-    NO_TEXT = "no_text"
-    UNDELIVERABLE = "undeliverable"
-    SKIPPED = "skipped"
-
-
-class Article(msgspec.Struct, gc=False):
-    id: str | None
-    text: str
-    original: Any
-
-
-class Unreadable(msgspec.Struct, gc=False):
-    reason: Reason
-    detail: str
 
 
 class ArticleReader:
@@ -56,10 +32,10 @@ class ArticleReader:
         # A feed has few shapes, so the search for its fields is done once for each.
         self._find_fields = functools.lru_cache(maxsize=64)(self._search_fields)
 
-    def read(self, value: bytes) -> Article | Unreadable:
+    def read(self, value: bytes, headers: object = None) -> Article | Unreadable:
         if value[:1] >= b"\x80" and _opens_msgpack_map(value):
             try:
-                return self._from_object(msgpack.unpackb(value))
+                return self.read_object(msgpack.unpackb(value))
             except (ValueError, OverflowError) as error:
                 return Unreadable(Reason.INVALID_MSGPACK, f"invalid msgpack: {str(error) or type(error).__name__}")
         return self.read_text(value)
@@ -82,7 +58,7 @@ class ArticleReader:
 
     def _from_json(self, parsed: Any) -> Article | Unreadable:
         if type(parsed) is dict:
-            return self._from_object(parsed)
+            return self.read_object(parsed)
         if type(parsed) is not str:
             kind = "an array" if type(parsed) is list else json.dumps(parsed)[:20]
             return Unreadable(Reason.NOT_AN_ARTICLE, f"expected one JSON object for each article, found {kind}")
@@ -96,7 +72,7 @@ class ArticleReader:
             for group in self._wanted
         ]
 
-    def _from_object(self, item: dict[Any, Any]) -> Article | Unreadable:
+    def read_object(self, item: dict[Any, Any]) -> Article | Unreadable:
         id_names, title_names, text_names = self._find_fields(tuple(item))
         title, text = _first_text(item, title_names), _first_text(item, text_names)
         if type(title) is Unreadable:

@@ -1,0 +1,1 @@
+"""The ten ways to fit LDA, behind one interface."""

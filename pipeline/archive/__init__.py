@@ -1,0 +1,1 @@
+"""Fitting and comparing models on files of articles."""

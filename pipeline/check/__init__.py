@@ -1,0 +1,1 @@
+"""`topicwire check`: tries a set-up, and changes nothing."""

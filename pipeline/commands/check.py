@@ -1,0 +1,5 @@
+"""Trying a set-up before running it."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The report for people."""
+
+import click
+
+COMMANDS: list[click.Command] = []
