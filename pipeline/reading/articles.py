@@ -12,6 +12,7 @@ class Reason(StrEnum):
     NOT_UTF8 = "not_utf8"
     INVALID_JSON = "invalid_json"
     INVALID_MSGPACK = "invalid_msgpack"
+    INVALID_SCHEMA_DATA = "invalid_schema_data"
     NOT_AN_ARTICLE = "not_an_article"
     NO_TEXT = "no_text"
     UNDELIVERABLE = "undeliverable"
