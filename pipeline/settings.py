@@ -82,6 +82,14 @@ class RecordSettings:
     embed_article: bool = setting("Copy the input article into its record.", False, is_flag=True)
 
 
+_TOPIC_SUFFIXES = {
+    "dead_letter_topic": "dead-letters",
+    "catalogue_topic": "catalogue",
+    "journal_topic": "journal",
+    "edits_topic": "edits",
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class KafkaSettings:
     brokers: str = setting("Kafka bootstrap servers, separated by commas.", metavar="HOST:PORT")
@@ -96,6 +104,9 @@ class KafkaSettings:
     journal_topic: str = setting(
         "The Kafka topic that records progress.", "", metavar="NAME", show_default="OUTPUT-journal"
     )
+    edits_topic: str = setting(
+        "The Kafka topic that carries `edit` to the service.", "", metavar="NAME", show_default="OUTPUT-edits"
+    )
     kafka_config: str | None = setting(
         "A file of Kafka client properties, such as those for TLS and SASL.", None, metavar="FILE"
     )
@@ -104,11 +115,10 @@ class KafkaSettings:
     )
 
     def __post_init__(self) -> None:
-        suffixes = {"dead_letter_topic": "dead-letters", "catalogue_topic": "catalogue", "journal_topic": "journal"}
-        for option, suffix in suffixes.items():
+        for option, suffix in _TOPIC_SUFFIXES.items():
             object.__setattr__(self, option, getattr(self, option) or f"{self.output_topic}-{suffix}")
         seen: dict[str, str] = {}
-        for option in ("input_topic", "output_topic", *suffixes):
+        for option in ("input_topic", "output_topic", *_TOPIC_SUFFIXES):
             name, flag = getattr(self, option), flag_name(option)
             if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", name):
                 raise UserError(f"{flag} {name!r} is no Kafka topic name", "Use up to 249 of A-Z a-z 0-9 . _ -")
