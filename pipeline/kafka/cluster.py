@@ -123,7 +123,7 @@ class Cluster:
         names = self.settings
         return DeniedError(
             f"Kafka denied access: {error.str()}",
-            f"Grant Read on the topic {names.input_topic}; Write on {names.output_topic} and "
+            f"Grant Read on the topics {names.input_topic} and {names.edits_topic}; Write on {names.output_topic} and "
             f"{names.dead_letter_topic}; both on {names.journal_topic} and {names.catalogue_topic}; Read on groups and "
             f"Write on transactional ids that begin with {names.pipeline_id}.",
         )
@@ -173,6 +173,9 @@ class Cluster:
 
     def catalogue_shape(self) -> Shape:
         return self._existing(self.settings.catalogue_topic, "catalogue", "Start the service again to create it.")
+
+    def edits_shape(self) -> Shape:
+        return self._existing(self.settings.edits_topic, "edits", "Give the options that the service has.")
 
     def _existing(self, topic: str, kind: str, remedy: str) -> Shape:
         if shape := self.describe(topic):

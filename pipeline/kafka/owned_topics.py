@@ -12,6 +12,7 @@ _JOURNAL_CONFIG = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.
 # Kafka never compacts the newest segment, and every new leader reads the whole topic.
 _CATALOGUE_CONFIG = {"cleanup.policy": "compact", "segment.bytes": str(4 << 20)}
 _DEAD_LETTER_RETENTION_MS = 30 * 24 * 3600 * 1000
+_EDITS_CONFIG = {"cleanup.policy": "delete", "retention.ms": str(7 * 24 * 3600 * 1000)}
 _HEADER_ROOM_BYTES = 16_384
 
 
@@ -25,6 +26,7 @@ def ensure_owned_topics(cluster: Cluster) -> None:
     _ensure(cluster, names.dead_letter_topic, 1, dead_letter_config)
     _ensure(cluster, names.catalogue_topic, 1, _CATALOGUE_CONFIG)
     _ensure(cluster, names.journal_topic, 1, _JOURNAL_CONFIG)
+    _ensure(cluster, names.edits_topic, 1, _EDITS_CONFIG)
     _check_journal_config(cluster)
 
 
