@@ -5,15 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic, TopicWeight
+    from topicwire.operators.edits import EditError
     from topicwire.operators.envelope import SnapshotError
     from topicwire.operators.options import ModelOptions
     from topicwire.operators.topic_operator import TopicOperator
 
-__all__ = ["Assignment", "CatalogueEntry", "ModelOptions", "SnapshotError", "Topic", "TopicOperator", "TopicWeight"]
+__all__ = [
+    "Assignment",
+    "CatalogueEntry",
+    "EditError",
+    "ModelOptions",
+    "SnapshotError",
+    "Topic",
+    "TopicOperator",
+    "TopicWeight",
+]
 
 _MODULES = {
     "Assignment": "assignment",
     "CatalogueEntry": "assignment",
+    "EditError": "edits",
     "ModelOptions": "options",
     "SnapshotError": "envelope",
     "Topic": "assignment",

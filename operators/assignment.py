@@ -40,10 +40,17 @@ class Topic(Struct, gc=False):
     label: str
     words: list[str]
     share: float
+    named: bool = False
+    pinned: bool = False
+    hidden: bool = False
 
 
 class CatalogueEntry(Struct, frozen=True, gc=False):
-    """What an id stands for. `born` and `retired` are article counts; `successor` took over a retired topic's words."""
+    """What an id stands for. `born` and `retired` are article counts; `successor` took over a retired topic's words.
+
+    An editor has chosen the label if it is `named`, kept the topic from retirement if it is `pinned`, and left it out
+    of assignments if it is `hidden`.
+    """
 
     id: int
     label: str
@@ -52,3 +59,6 @@ class CatalogueEntry(Struct, frozen=True, gc=False):
     born: int
     retired: int | None = None
     successor: int | None = None
+    named: bool = False
+    pinned: bool = False
+    hidden: bool = False

@@ -31,18 +31,27 @@ def give_birth(model: Statistics, candidates: Candidates, candidate: int) -> Bir
     lost = (sizes_before - model.topic_totals) / np.maximum(sizes_before, np.finfo(float).tiny)
     model.topic_activity[:] *= 1 - lost
     # An idle topic that the story has taken over would go on vying for its articles.
-    birth = Birth(int(lost.argmax()), None) if lost.max() > TAKEN_OVER else _least_missed(model)
-    _retire(model, birth.slot, birth.slot if birth.successor is None else birth.successor)
+    lost[model.topic_pinned] = 0
+    birth = Birth(int(lost.argmax()), None) if lost.max() > TAKEN_OVER else least_missed(model)
+    retire(model, *birth)
     _install(model, birth.slot, words, counts)
     return birth
 
 
-def _least_missed(model: Statistics) -> Birth:
+def retire(model: Statistics, slot: int, successor: int | None) -> None:
+    """Empty the slot. Without a successor, its counts leave the model."""
+    _hand_down(model, slot, slot if successor is None else successor)
+    model.topic_young_until[slot] = 0
+    _recount(model)
+
+
+def least_missed(model: Statistics, spared: NDArray[np.bool_] | bool = False) -> Birth:
     """A topic is missed by its articles, recent and old, but less if another is like it. The young go last."""
     num_topics = len(model.topic_totals)
     use = np.empty(num_topics)
     _fill_use(model, use)
-    shortlist = np.argsort(use, kind="stable")[:SHORTLIST]
+    order = np.argsort(use, kind="stable")
+    shortlist = order[~(model.topic_pinned | spared)[order]][:SHORTLIST]
     products = np.zeros((len(shortlist) + 1, model.word_topic.shape[1]), np.float32)
     _compare(model, shortlist, products)
     norms = np.sqrt(products[-1, :num_topics], dtype=np.float64) + np.finfo(np.float32).tiny
@@ -91,7 +100,7 @@ def _compare(model: Statistics, shortlist: NDArray[np.int64], products: Floats) 
 
 
 @lanes_kernel
-def _retire(model: Statistics, slot: int, heir: int) -> None:
+def _hand_down(model: Statistics, slot: int, heir: int) -> None:
     """Empty the slot into that of its heir. If the two are the same, its counts leave the model."""
     word_topic, progress = model.word_topic, model.progress[0]
     for word in range(progress.vocabulary):
@@ -117,5 +126,10 @@ def _install(model: Statistics, slot: int, words: NDArray[np.int32], counts: Flo
     model.topic_uses[slot] = RIPE_EVIDENCE * progress["weight"][0]
     model.topic_activity[slot] = RIPE_EVIDENCE
     model.topic_young_until[slot] = progress["learned"][0] + YOUTH
+    _recount(model)
+
+
+def _recount(model: Statistics) -> None:
+    progress = model.progress
     progress["tokens"], progress["uses"] = math.fsum(model.topic_totals), math.fsum(model.topic_uses)
     progress["activity"] = math.fsum(model.topic_activity)

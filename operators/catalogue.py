@@ -1,6 +1,7 @@
 """Which id each slot's topic has, what the ids stand for, and which have retired."""
 
 import copy
+from collections.abc import Sequence
 from typing import Any, Self
 
 import msgspec
@@ -9,7 +10,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from topicwire.operators.assignment import CatalogueEntry
+from topicwire.operators.edits import EditError
 from topicwire.operators.labels import LABEL_WORDS, steady_label
+from topicwire.operators.tokenizer import Tokenizer
 
 WORDS_LISTED = 10
 IDLE_ACTIVITY = 5.0  # In articles' worth. The average topic has 20 to 40.
@@ -42,7 +45,23 @@ class Catalogue:
         self._changed()
 
     def entries(self) -> list[CatalogueEntry]:
-        return sorted([*self._retired, *(slot.entry for slot in self._slots)], key=lambda entry: entry.id)
+        return sorted([*self._retired, *self.live()], key=lambda entry: entry.id)
+
+    def live(self) -> list[CatalogueEntry]:
+        return [slot.entry for slot in self._slots]
+
+    def entry(self, index: int) -> CatalogueEntry:
+        return self._slots[index].entry
+
+    def slot_of(self, topic_id: int) -> int:
+        """Raises `EditError`, saying what became of an id that is not live."""
+        if topic_id in self.ids:
+            return self.ids.index(topic_id)
+        for entry in self._retired:
+            if entry.id == topic_id:
+                successor = "" if entry.successor is None else f", and {entry.successor} is its successor"
+                raise EditError(f"topic {topic_id} retired at article {entry.retired:,}{successor}")
+        raise EditError(f"the model has no topic {topic_id!r}")
 
     def describe(
         self,
@@ -62,31 +81,72 @@ class Catalogue:
                 if idle[index]:
                     words = self._slots[index].entry.words
                 else:
-                    self._retire(index, articles, None)
+                    self.retire(index, articles, None)
+                    self._fill(index, articles)
             entry, label_words, meaning = msgspec.structs.astuple(self._slots[index])
             label_words = steady_label(label_words if settled else [], words)
-            label = " ".join(label_words) or entry.label
+            label = entry.label if entry.named else " ".join(label_words) or entry.label
             entry = replace(entry, label=label, words=words, share=float(shares[index]))
             self._slots[index] = _Slot(entry, label_words, meaning if settled and meaning else words)
         self._changed()
 
     def replace(self, index: int, articles: int, successor: int | None) -> None:
         """A new topic has this slot. `successor` is a slot too."""
-        self._retire(index, articles, None if successor is None else self.ids[successor])
+        self.retire(index, articles, successor)
+        self._fill(index, articles)
         self._changed()
 
-    def reserve_ids(self, below: int, renumber_from: int | None) -> None:
+    def retire(self, index: int, articles: int, successor: int | None) -> None:
+        """The slot must then be filled, or dropped by `resize`."""
+        successor_id = None if successor is None else self.ids[successor]
+        self._retired.append(replace(self.entry(index), share=0.0, retired=articles, successor=successor_id))
+        while len(self._retired) > KEPT_ENTRIES and (self._retired[0].retired or 0) < articles - KEPT_ARTICLES:
+            del self._retired[0]
+
+    def resize(self, num_topics: int, kept: Sequence[int], articles: int) -> None:
+        added = [_wordless(self._issue_id(), born=articles) for _ in range(num_topics - len(kept))]
+        self._slots = [self._slots[index] for index in kept] + added
+        self._changed()
+
+    def rename(self, index: int, name: str | None) -> None:
+        slot = self._slots[index]
+        self.mark(index, label=name or _label(slot.entry.id, slot.label_words), named=name is not None)
+
+    def mark(self, index: int, **changes: object) -> None:
+        self._slots[index] = replace(self._slots[index], entry=replace(self.entry(index), **changes))
+        self._changed()
+
+    def forget_meanings(self, indexes: Sequence[int]) -> None:
+        for index in indexes:
+            self._slots[index] = replace(self._slots[index], meaning=[])
+
+    def scrub(self, tokenizer: Tokenizer) -> list[int]:
+        """Remove the blocked words, and return the slots that had any."""
+        self._retired = [scrubbed(entry, tokenizer) for entry in self._retired]
+        before = self._slots
+        self._slots = [
+            _Slot(
+                scrubbed(slot.entry, tokenizer),
+                *(_unblocked(words, tokenizer) for words in (slot.label_words, slot.meaning)),
+            )
+            for slot in before
+        ]
+        self._changed()
+        return [index for index, slot in enumerate(before) if slot != self._slots[index]]
+
+    def reserve_ids(self, below: int, renumber_from: int | None) -> dict[int, int]:
+        """Returns the fresh id of each live topic that was renumbered."""
         if not 0 <= below < _MAX_ID:
             raise ValueError(f"below must be from 0 to {_MAX_ID - 1}, not {below}")
         self.next_id = max(self.next_id, int(below))
         if renumber_from is None:
-            return
+            return {}
         before = self.entries()
         fresh = {topic_id: self._issue_id() for topic_id in sorted(self.ids) if topic_id >= renumber_from}
         for index, slot in enumerate(self._slots):
             if slot.entry.id in fresh:
                 new_id = fresh[slot.entry.id]
-                label = slot.entry.label if slot.label_words else _placeholder(new_id)
+                label = slot.entry.label if slot.entry.named else _label(new_id, slot.label_words)
                 self._slots[index] = replace(slot, entry=replace(slot.entry, id=new_id, label=label))
         self._retired = [
             entry
@@ -97,6 +157,7 @@ class Catalogue:
         ]
         if self.entries() != before:
             self._changed()
+        return fresh
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -121,11 +182,8 @@ class Catalogue:
         self._changed()
         self.version = stored.version
 
-    def _retire(self, index: int, articles: int, successor_id: int | None) -> None:
-        self._retired.append(replace(self._slots[index].entry, share=0.0, retired=articles, successor=successor_id))
+    def _fill(self, index: int, articles: int) -> None:
         self._slots[index] = _wordless(self._issue_id(), born=articles)
-        while len(self._retired) > KEPT_ENTRIES and (self._retired[0].retired or 0) < articles - KEPT_ARTICLES:
-            del self._retired[0]
 
     def _issue_id(self) -> int:
         self.next_id += 1
@@ -134,6 +192,7 @@ class Catalogue:
     def _changed(self) -> None:
         self.ids = [slot.entry.id for slot in self._slots]
         self.labels = [slot.entry.label for slot in self._slots]
+        self.hidden_ids = {slot.entry.id for slot in self._slots if slot.entry.hidden}
         self.version += 1
 
 
@@ -143,14 +202,28 @@ def _has_strayed(slot: _Slot, words: list[str]) -> bool:
     The whole label must change at this very refresh, so that no subject moves to a new id under its old name.
     """
     then, now = set(slot.meaning[:LABEL_WORDS]), set(words[:LABEL_WORDS])
-    if not then or not now.isdisjoint(slot.label_words):
+    if slot.entry.pinned or not then or not now.isdisjoint(slot.label_words):
         return False
     return then.isdisjoint(words) and now.isdisjoint(slot.meaning)
 
 
-def _placeholder(topic_id: int) -> str:
-    return f"topic {topic_id}"
+def scrubbed(entry: CatalogueEntry, tokenizer: Tokenizer) -> CatalogueEntry:
+    """Without the blocked words. A name that holds one goes altogether."""
+    words = _unblocked(entry.words, tokenizer)
+    label_words = tokenizer.spell(entry.label) if entry.named else entry.label.split(" ")
+    if _unblocked(label_words, tokenizer) == label_words and (entry.named or words == entry.words):
+        return replace(entry, words=words)
+    return replace(entry, words=words, label=_label(entry.id, words), named=False)
+
+
+def _unblocked(words: list[str], tokenizer: Tokenizer) -> list[str]:
+    blocked = tokenizer.blocked
+    return [word for word, digest in zip(words, tokenizer.digests(words), strict=True) if digest not in blocked]
+
+
+def _label(topic_id: int, words: list[str]) -> str:
+    return " ".join(words[:LABEL_WORDS]) or f"topic {topic_id}"
 
 
 def _wordless(topic_id: int, born: int) -> _Slot:
-    return _Slot(CatalogueEntry(topic_id, _placeholder(topic_id), [], 0.0, born))
+    return _Slot(CatalogueEntry(topic_id, _label(topic_id, []), [], 0.0, born))

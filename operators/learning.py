@@ -31,6 +31,7 @@ def learn(model: Statistics, words: NDArray[np.int32], length: int, half_life: i
                 progress.first_used = places[CHOSEN, lane]
             model.topic_totals[chosen] += weight * expected
             model.topic_activity[chosen] += expected / length
+            model.topic_period[chosen] += expected / length
             use = weight * expected / (expected + by_topic[ALPHA, lane])
             model.topic_uses[chosen] += use
             progress.uses += use

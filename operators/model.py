@@ -1,6 +1,8 @@
 """The learned statistics: their memory, their stored form, and the probabilities they stand for."""
 
+import copy
 import math
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +22,7 @@ from topicwire.operators.workspace import new_workspace
 _MAX_STORED = 1e25
 _ROWS_MOVED_AT_ONCE = 1024
 _DENSE_BY_WORD = "word_totals", "word_usage", "word_heat"
-_BY_TOPIC = "topic_totals", "topic_uses", "topic_activity", "topic_young_until"
+_BY_TOPIC = "topic_totals", "topic_uses", "topic_activity", "topic_period", "topic_young_until"
 
 
 class Model:
@@ -37,6 +39,8 @@ class Model:
             topic_totals=np.zeros(options.num_topics),
             topic_uses=np.zeros(options.num_topics),
             topic_activity=np.zeros(options.num_topics),
+            topic_period=np.zeros(options.num_topics),
+            topic_pinned=np.zeros(options.num_topics, np.bool_),
             topic_young_until=np.zeros(options.num_topics, np.int64),
             progress=np.zeros(1, PROGRESS),
         )
@@ -134,11 +138,20 @@ class Model:
         return totals / (math.fsum(totals) or 1)
 
     def copy(self) -> Self:
-        twin = type(self)(self._options)
-        twin.statistics.progress[:] = self.statistics.progress
-        sources = self._dense_arrays() | self._sparse_arrays()
-        for name, target in (twin._dense_arrays() | twin._sparse_arrays()).items():
-            target[:] = sources[name]
+        return self.resized(self._options, range(self._options.num_topics))
+
+    def resized(self, options: ModelOptions, kept: Sequence[int]) -> Self:
+        """A copy whose first slots are the `kept` ones, in ascending order. The others must be empty."""
+        twin, used = type(self)(options), self.vocabulary_size
+        source, target = self.statistics, twin.statistics
+        slots: slice | list[int] = slice(len(kept)) if kept[-1] < len(kept) else list(kept)
+        target.progress[:] = source.progress
+        target.word_topic[:used, : len(kept)] = source.word_topic[:used, slots]
+        for name in _DENSE_BY_WORD:
+            getattr(target, name)[:used] = getattr(source, name)[:used]
+        for name in (*_BY_TOPIC, "topic_pinned"):
+            getattr(target, name)[: len(kept)] = getattr(source, name)[slots]
+        twin._candidates = copy.deepcopy(self._candidates)
         return twin
 
     def dump(self) -> dict[str, Any]:

@@ -37,6 +37,8 @@ class Statistics(NamedTuple):
     topic_totals: NDArray[np.float64]
     topic_uses: NDArray[np.float64]  # How many articles used each topic.
     topic_activity: NDArray[np.float64]  # Not weighted. How many articles' worth each took lately.
+    topic_period: NDArray[np.float64]  # The same since the history's last period ended.
+    topic_pinned: NDArray[np.bool_]
     topic_young_until: NDArray[np.int64]  # As a value of `learned`.
     progress: NDArray[Any]  # One PROGRESS record, so that the kernel can change it.
 

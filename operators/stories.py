@@ -84,10 +84,14 @@ def youth(model: Statistics, topic: int) -> float:
 
 @inlined
 def topic_use(model: Statistics, topic: int) -> float:
-    """The mean of a topic's recent and long-run shares. A young one counts as the whole stream, and so stays."""
+    """The mean of a topic's recent and long-run shares. A young or pinned one counts as the whole stream."""
     progress = model.progress[0]
-    recent = model.topic_activity[topic] / progress.activity
-    return 1.0 if youth(model, topic) else float(recent + model.topic_totals[topic] / progress.tokens) / 2
+    if youth(model, topic) or model.topic_pinned[topic]:
+        return 1.0
+    if not model.topic_totals[topic]:
+        return 0.0
+    recent = model.topic_activity[topic] / progress.activity if progress.activity else 0.0
+    return float(recent + model.topic_totals[topic] / progress.tokens) / 2
 
 
 @inlined

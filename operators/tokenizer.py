@@ -16,7 +16,7 @@ from topicwire.operators.passages import Passage, Text, groups, joined
 from topicwire.operators.plug_in import TokenizerFunction, as_lines
 from topicwire.operators.scanner import Growth, count_words
 from topicwire.operators.segmenting import segmented
-from topicwire.operators.vocabulary import MAX_WORD_BYTES, Vocabulary
+from topicwire.operators.vocabulary import MAX_WORD_BYTES, Vocabulary, digests
 
 _NO_LIMIT = 2**62
 _FINAL_SIGMA = re.compile(r"σ$", re.MULTILINE)
@@ -67,6 +67,33 @@ class Tokenizer:
 
     def __len__(self) -> int:
         return len(self._vocabulary) - self._num_stop_words
+
+    @property
+    def blocked(self) -> frozenset[int]:
+        """The digests of the words that get no id, and so count as unknown."""
+        return frozenset(self._vocabulary.table.blocked.tolist())
+
+    @blocked.setter
+    def blocked(self, blocked: frozenset[int]) -> None:
+        self._vocabulary.table = self._vocabulary.table._replace(blocked=np.array(sorted(blocked), np.int64))
+
+    def digests(self, words: Sequence[str]) -> list[int]:
+        """Of words as `words` spells them."""
+        lines = "".join(f"{word}\n" for word in words)
+        return list(map(int, digests((lines.replace("ς", "σ") if self.split is None else lines).encode())))
+
+    def spell(self, text: str) -> list[str]:
+        """The distinct words of a text, whether or not they are known or blocked."""
+        blank = self.keeping(np.zeros(0, np.int64))
+        blank.blocked, blank._max_words = frozenset(), _NO_LIMIT
+        blank.encode([text], grow=True)
+        return blank.words()
+
+    def mentions_blocked(self, text: str) -> bool:
+        return bool(self.blocked) and not self.blocked.isdisjoint(self.digests(self.spell(text)))
+
+    def unblocked_ids(self) -> NDArray[np.int64]:
+        return np.flatnonzero(~np.isin(digests(self.dump()), self._vocabulary.table.blocked))
 
     def encode(self, texts: Sequence[str], *, grow: bool) -> Bags:
         """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""

@@ -2,28 +2,29 @@
 
 import copy
 from collections.abc import Iterable
-from dataclasses import asdict
 from itertools import pairwise, repeat
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from topicwire.operators import editing
 from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic, TopicWeight
 from topicwire.operators.bags import Bags
-from topicwire.operators.catalogue import IDLE_ACTIVITY, WORDS_LISTED, Catalogue
+from topicwire.operators.catalogue import Catalogue, scrubbed
+from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
-from topicwire.operators.eviction import max_new_words, surviving_words
+from topicwire.operators.eviction import max_new_words
+from topicwire.operators.history import History, Period
 from topicwire.operators.interrupts import uninterrupted
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
+from topicwire.operators.parts import Parts
 from topicwire.operators.passages import Passage
 from topicwire.operators.plug_in import TokenizerFunction
-from topicwire.operators.repeats import RepeatWindow
 from topicwire.operators.srem_data import Results
 from topicwire.operators.stop_words import stop_words_for
-from topicwire.operators.tokenizer import Tokenizer
 from topicwire.operators.warm_start import install_topics
 
 MIN_WEIGHT = 0.05
@@ -54,8 +55,8 @@ class TopicOperator:
 
     `tokenizer` replaces the built-in rules with a function from a text to its words.
 
-    Its state depends only on the options and the articles in order. `process` must not overlap with any other call;
-    the other methods may run in several threads at once.
+    Its state depends only on the options, and the articles and edits in order. `process` and `edit` must not overlap
+    with any other call; the other methods may run in several threads at once.
     """
 
     def __init__(
@@ -72,42 +73,44 @@ class TopicOperator:
         _check_callable(tokenizer)
         options = ModelOptions(num_topics, seed, language, stop_words, max_words, half_life)  # type: ignore[arg-type]
         listed = stop_words_for(language) if options.stop_words is None else options.stop_words
-        self._start(options, listed, b"", tokenizer)
-
-    def _start(
-        self, options: ModelOptions, stop_words: tuple[str, ...], words: bytes, split: TokenizerFunction | None
-    ) -> None:
-        self._options = options
-        self._stop_words = stop_words
-        self._tokenizer = Tokenizer(stop_words, options.max_words, words, split)
-        self._window = RepeatWindow()
-        self._model = Model(options)
-        self._catalogue = Catalogue(options.num_topics)
-        self._labels_due = 1
-        self._warm_up = max(500, 10 * options.num_topics)
+        self._parts = Parts(options, listed, tokenizer)
 
     @property
     def options(self) -> ModelOptions:
-        return self._options
+        return self._parts.options
 
     @property
     def articles(self) -> int:
         """How many articles `process` has been given, repeats aside. Those with no usable word count."""
-        return self._model.articles
+        return self._parts.model.articles
 
     @property
     def vocabulary_size(self) -> int:
-        return self._model.vocabulary_size
+        return self._parts.model.vocabulary_size
 
     @property
     def next_topic_id(self) -> int:
         """Every id issued so far is below this."""
-        return self._catalogue.next_id
+        return self._parts.catalogue.next_id
+
+    @property
+    def blocked(self) -> frozenset[int]:
+        """The digests of the blocked words."""
+        return self._parts.tokenizer.blocked
+
+    @property
+    def former_sizes(self) -> frozenset[int]:
+        """The numbers of topics that the model had before it was resized."""
+        return self._parts.former_sizes
+
+    @property
+    def _model(self) -> Model:
+        return self._parts.model
 
     @property
     def catalogue_version(self) -> int:
         """A count that rises whenever `catalogue` changes."""
-        return self._catalogue.version
+        return self._parts.catalogue.version
 
     def process(
         self, texts: Iterable[str], *, ids: Iterable[str | None] | None = None, all_topics: bool = False
@@ -120,11 +123,11 @@ class TopicOperator:
         listed = _checked_texts(texts)
         listed_ids = _checked_ids(ids, len(listed))
         assignments: list[Assignment] = []
-        for passage in self._tokenizer.passages(listed):
+        for passage in self._parts.tokenizer.passages(listed):
             passage_ids = listed_ids[len(assignments) : len(assignments) + len(passage.folded.ends)]
             # The window and the tokenizer run ahead of the model until the passage is learned.
             with uninterrupted():
-                assignments += self._learn(passage, self._window.screen(passage.folded, passage_ids), all_topics)
+                assignments += self._learn(passage, self._parts.window.screen(passage.folded, passage_ids), all_topics)
         return assignments
 
     def infer(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
@@ -132,74 +135,105 @@ class TopicOperator:
         listed = _checked_texts(texts)
         assignments: list[Assignment] = []
         for start in range(0, len(listed), _INFERRED_AT_ONCE):
-            bags = self._tokenizer.encode(listed[start : start + _INFERRED_AT_ONCE], grow=False)
+            bags = self._parts.tokenizer.encode(listed[start : start + _INFERRED_AT_ONCE], grow=False)
             assignments += self._label(bags, np.zeros(len(bags.unknown), np.bool_), all_topics, learn=False)
         return assignments
 
     def encode(self, texts: Iterable[str]) -> Bags:
         """The texts as ids of the words that the vocabulary holds now. It changes nothing."""
-        return self._tokenizer.encode(_checked_texts(texts), grow=False)
+        return self._parts.tokenizer.encode(_checked_texts(texts), grow=False)
 
     def replace_topics(self, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating]) -> None:
         """Go on from topics that were fitted to the articles so far, with ids from 0 in the order of the columns.
 
         `word_topic` counts each word's tokens by topic, and `topic_uses` the articles that used each topic.
         """
-        install_topics(self._model.statistics, self._options, word_topic, topic_uses)
-        self._catalogue = Catalogue(self._options.num_topics)
-        self._refresh_labels()
+        install_topics(self._parts.model.statistics, self._parts.options, word_topic, topic_uses)
+        self._parts.catalogue = Catalogue(self._parts.options.num_topics)
+        self._parts.close_period()
+        self._parts.history = History()
+        self._parts.refresh_labels()
 
     def topics(self, top_words: int = 10) -> list[Topic]:
         """Every live topic in order of id, under the label that assignments now carry."""
         if top_words < 0:
             raise ValueError(f"top_words cannot be negative, got {top_words}")
-        words = distinctive_words(self._model, self._tokenizer, top_words)
-        topics = map(Topic, self._catalogue.ids, self._catalogue.labels, words, self._model.shares().tolist())
+        words = distinctive_words(self._parts.model, self._parts.tokenizer, top_words)
+        topics = [
+            Topic(entry.id, entry.label, best, share, entry.named, entry.pinned, entry.hidden)
+            for entry, best, share in zip(
+                self._parts.catalogue.live(), words, self._parts.model.shares().tolist(), strict=True
+            )
+        ]
         return sorted(topics, key=lambda topic: topic.id)
+
+    def without_blocked_words(self, entry: CatalogueEntry) -> CatalogueEntry:
+        """For an entry that was stored elsewhere, and that the catalogue may have forgotten."""
+        return scrubbed(entry, self._parts.tokenizer)
 
     def shares(self) -> dict[int, float]:
         """Each live topic's share of the tokens learned, by id."""
-        return dict(zip(self._catalogue.ids, self._model.shares().tolist(), strict=True))
+        return dict(zip(self._parts.catalogue.ids, self._parts.model.shares().tolist(), strict=True))
 
     def catalogue(self) -> list[CatalogueEntry]:
         """The live topics as of the last refresh of the labels, and those retired lately, in order of id."""
-        return self._catalogue.entries()
+        return self._parts.catalogue.entries()
 
     def reserve_ids(self, below: int, renumber_from: int | None = None) -> None:
         """Issue no more ids under `below`, and give up those from `renumber_from`, which may have had other meanings.
 
         Live topics with such ids get fresh ones, and retired ones leave the catalogue.
         """
-        self._catalogue.reserve_ids(below, renumber_from)
+        fresh = self._parts.catalogue.reserve_ids(below, renumber_from)
+        if renumber_from is not None:
+            self._parts.history.renumber(renumber_from, fresh)
+
+    def history(self) -> list[Period]:
+        """How many articles' worth each topic took in each period of the stream, oldest first."""
+        parts, history = self._parts, self._parts.history.copy()
+        history.add(self.articles, parts.catalogue.ids, parts.model.statistics.topic_period)
+        return history.periods
+
+    def edit(self, *edits: Edit) -> None:
+        """Make these edits in order. If one is impossible, raise `EditError` and make none."""
+        edited = self._parts.copy()
+        for edit in edits:
+            editing.apply(edited, edit)
+        self._parts = edited
+
+    def digest(self, word: str) -> int:
+        """The hash by which `Block` knows a word, however it is capitalised. It is the same in every model."""
+        tokenizer = self._parts.tokenizer
+        words = tokenizer.spell(word)
+        if not words:
+            raise EditError(f"{word!r} never enters the model: it is a stop word, a number, an address or too short")
+        if len(words) > 1:
+            raise EditError(f"{word!r} is {len(words)} words to the model, so give them apart: {' '.join(words)}")
+        return tokenizer.digests(words)[0]
+
+    def edits_from(self, other: "TopicOperator", counterparts: dict[int, int]) -> list[Edit]:
+        """The edits that bring over another model's blocks, and its names, pins and hides by a map from its ids."""
+        return editing.standing_edits(other._parts, self._parts, counterparts)
 
     def export(self) -> Export:
         """The live topics, in order of id."""
-        ids = np.array(self._catalogue.ids, np.int64)
+        ids = np.array(self._parts.catalogue.ids, np.int64)
         order = np.argsort(ids)
-        return Export(self._tokenizer.words(), self._model.topic_word()[order], ids[order], self._model.alpha()[order])
+        return Export(
+            self._parts.tokenizer.words(),
+            self._parts.model.topic_word()[order],
+            ids[order],
+            self._parts.model.alpha()[order],
+        )
 
     def copy(self) -> Self:
         """An independent twin, much quicker to make than `to_bytes`."""
         twin = copy.copy(self)
-        twin._tokenizer = self._tokenizer.copy()
-        twin._window = self._window.copy()
-        twin._model = self._model.copy()
-        twin._catalogue = self._catalogue.copy()
+        twin._parts = self._parts.copy()
         return twin
 
     def to_bytes(self) -> bytes:
-        body = {
-            "options": asdict(self._options),
-            # The library's list may change, and a model must go on as it began.
-            "stop_words": self._stop_words,
-            "words": self._tokenizer.dump(),
-            "own_tokenizer": self._tokenizer.split is not None,
-            "fingerprints": self._window.dump(),
-            "catalogue": self._catalogue.dump(),
-            "labels_due": self._labels_due,
-            "model": self._model.dump(),
-        }
-        return seal(_SNAPSHOT_KIND, _SNAPSHOT_VERSION, body)
+        return seal(_SNAPSHOT_KIND, _SNAPSHOT_VERSION, self._parts.dump())
 
     @classmethod
     def from_bytes(cls, data: bytes, *, tokenizer: TokenizerFunction | None = None) -> Self:
@@ -213,93 +247,43 @@ class TopicOperator:
             raise ValueError("this model uses the built-in tokenizer, and cannot go on with another")
         operator = cls.__new__(cls)
         try:
-            operator._restore(body, tokenizer)
+            operator._parts = Parts.load(body, tokenizer)
         except KeyError as error:
             raise SnapshotError(f"it lacks the field {error}") from error
         except (TypeError, ValueError) as error:
             raise SnapshotError(f"its content is inconsistent: {error}") from error
         return operator
 
-    def _restore(self, body: dict[str, Any], split: TokenizerFunction | None) -> None:
-        if type(body["own_tokenizer"]) is not bool:
-            raise ValueError(f"own_tokenizer is {body['own_tokenizer']!r}")
-        self._start(ModelOptions(**body["options"]), tuple(body["stop_words"]), body["words"], split)
-        self._window = RepeatWindow(body["fingerprints"])
-        self._model.load(body["model"])
-        self._catalogue.load(body["catalogue"])
-        self._labels_due = body["labels_due"]
-        if type(self._labels_due) is not int or not 0 < self._labels_due < 2**63:
-            raise ValueError(f"labels_due is {self._labels_due!r}")
-        if self.vocabulary_size != len(self._tokenizer):
-            raise ValueError("the counts and the vocabulary differ in their numbers of words")
-
     def _learn(self, passage: Passage, repeats: NDArray[np.bool_], all_topics: bool) -> list[Assignment]:
         """The tokenizer pauses where words must make room, and the model where topics or labels change."""
-        allowances = np.where(repeats, 0, max_new_words(self._options.max_words))
+        allowances = np.where(repeats, 0, max_new_words(self._parts.options.max_words))
         assignments: list[Assignment] = []
         while len(assignments) < len(repeats):
-            bags = self._tokenizer.admit(passage, len(assignments), allowances)
+            bags = self._parts.tokenizer.admit(passage, len(assignments), allowances)
             while len(bags.unknown):
                 labelled = self._label(bags, repeats[len(assignments) :], all_topics, learn=True)
                 assignments += labelled
-                self._keep_up(labelled[-1].topics)
+                self._parts.keep_up(labelled[-1].topics)
                 bags = bags.after(len(labelled))
         return assignments
 
-    def _keep_up(self, last_topics: Iterable[TopicWeight]) -> None:
-        """Do what the last article learned has made due."""
-        if self.vocabulary_size > self._options.max_words:
-            usage = self._model.statistics.word_usage[: self.vocabulary_size]
-            self._keep_words(surviving_words(usage, self._model.learned, self._options.max_words))
-        if (slot := self._model.take_first_used()) is not None:
-            self._name_first_used(slot, last_topics)
-        if birth := self._model.give_birth():
-            self._catalogue.replace(birth.slot, self.articles, birth.successor)
-        if birth or self._model.learned >= self._labels_due:
-            self._refresh_labels()
-
-    def _name_first_used(self, slot: int, last_topics: Iterable[TopicWeight]) -> None:
-        """The topic had no words when the last article was given to it, so that article's label is mended too."""
-        id_while_empty = self._catalogue.ids[slot]
-        [words] = distinctive_words(self._model, self._tokenizer, WORDS_LISTED, only=slot)
-        self._describe({slot: words})
-        for topic in last_topics:
-            if topic.id == id_while_empty:
-                topic.id, topic.label = self._catalogue.ids[slot], self._catalogue.labels[slot]
-
-    def _describe(self, words: dict[int, list[str]]) -> None:
-        settled = self._model.learned > self._warm_up
-        idle = self._model.statistics.topic_activity < IDLE_ACTIVITY
-        self._catalogue.describe(words, self._model.shares(), idle, self.articles, settled=settled)
-
-    def _keep_words(self, ids: NDArray[np.int64]) -> None:
-        """Drop all other words, from everything that holds word ids."""
-        self._tokenizer = self._tokenizer.keeping(ids)
-        self._model.keep_words(ids)
-
-    def _refresh_labels(self) -> None:
-        """Refreshes thin out as the model settles. One falls at the end of the warm-up, so no run straddles that."""
-        learned = self._model.learned
-        self._describe(dict(enumerate(distinctive_words(self._model, self._tokenizer, WORDS_LISTED))))
-        self._labels_due = learned + min(1 + learned // 4, 10 * self._warm_up)
-        if learned < self._warm_up:
-            self._labels_due = min(self._labels_due, self._warm_up)
-
     def _label(self, bags: Bags, repeats: NDArray[np.bool_], all_topics: bool, *, learn: bool) -> list[Assignment]:
         """Assignments for the articles; if they are learned, only for those up to the model's next pause."""
-        warming_up = self._model.learned < self._warm_up
-        results = self._model.run(
+        warming_up = self._parts.model.learned < self._parts.warm_up
+        results = self._parts.model.run(
             bags,
-            learn_until=self._labels_due if learn else 0,
+            learn_until=self._parts.upkeep_due if learn else 0,
             min_weight=_ANY_WEIGHT if all_topics else MIN_WEIGHT,
             repeats=repeats,
         )
         topics = self._topic_lists(results)
         if all_topics:
-            labels = dict(zip(self._catalogue.ids, self._catalogue.labels, strict=True))
+            labels = dict(zip(self._parts.catalogue.ids, self._parts.catalogue.labels, strict=True))
             for listed in filter(None, topics):
                 unlisted = labels.keys() - {topic.id for topic in listed}
                 listed.extend(TopicWeight(topic, 0.0, labels[topic]) for topic in sorted(unlisted))
+        if hidden := self._parts.catalogue.hidden_ids:
+            topics = [[topic for topic in listed if topic.id not in hidden] for listed in topics]
         tokens, fits, articles = results.tokens.tolist(), results.fits.tolist(), results.articles.tolist()
         is_repeat, unknown = repeats[: len(topics)].tolist(), results.unknown.tolist()
         perplexities = results.perplexities.tolist()
@@ -309,7 +293,10 @@ class TopicOperator:
 
     def _topic_lists(self, results: Results) -> list[list[TopicWeight]]:
         slots = results.topics.tolist()
-        ids, labels = map(self._catalogue.ids.__getitem__, slots), map(self._catalogue.labels.__getitem__, slots)
+        ids, labels = (
+            map(self._parts.catalogue.ids.__getitem__, slots),
+            map(self._parts.catalogue.labels.__getitem__, slots),
+        )
         weights = list(map(TopicWeight, ids, results.weights.tolist(), labels))
         return [weights[start:end] for start, end in pairwise(results.starts.tolist())]
 

@@ -20,6 +20,7 @@ MAX_WORD_BYTES = 128
 ABSENT = -1
 _NEWLINE = ord("\n")
 _HEAD_BYTES = 16
+_DIGEST_BITS = 2**63 - 1
 _MIXER = 0x5851F42D4C957F2D
 
 
@@ -31,6 +32,7 @@ class Table(NamedTuple):
     starts: NDArray[np.int64]
     spellings: Bytes
     size: NDArray[np.int64]  # One element, so that kernels can change it.
+    blocked: NDArray[np.int64]  # The digests of strings that may not be added, in ascending order.
     salt: int  # Moves entries between slots, and so defeats crafted collisions. No result depends on it.
 
 
@@ -44,6 +46,7 @@ class Vocabulary:
             starts=np.zeros(2, np.int64),
             spellings=np.zeros(PADDING, np.uint8),
             size=np.zeros(1, np.int64),
+            blocked=np.zeros(0, np.int64),
             salt=hash(__name__),
         )
 
@@ -116,15 +119,54 @@ class Vocabulary:
         chosen = np.zeros(len(self), np.bool_)
         chosen[entries] = True
         smaller = type(self)()
+        smaller.table = smaller.table._replace(blocked=self.table.blocked)
         smaller.reserve(len(self), int(starts[-1]))
         smaller.load(self.table.spellings[: starts[-1]][np.repeat(chosen, np.diff(starts))].tobytes())
         return smaller
 
     def copy(self) -> Self:
         twin = type(self)()
-        slots, heads, starts, spellings, size, salt = self.table
-        twin.table = Table(slots.copy(), heads.copy(), starts.copy(), spellings.copy(), size.copy(), salt)
+        slots, heads, starts, spellings, size, blocked, salt = self.table
+        twin.table = Table(slots.copy(), heads.copy(), starts.copy(), spellings.copy(), size.copy(), blocked, salt)
         return twin
+
+
+def digests(lines: bytes) -> NDArray[np.int64]:
+    """The digest of each line."""
+    text = np.frombuffer(bytearray(lines + bytes(PADDING)), np.uint8)
+    ends = np.flatnonzero(text == _NEWLINE)
+    _replace_by_digests(text, ends)
+    return ends
+
+
+@kernel
+def _replace_by_digests(text: Bytes, ends: NDArray[np.int64]) -> None:
+    start = 0
+    for line in range(len(ends)):
+        end = ends[line]
+        ends[line], start = _digest(text, start, end), end + 1
+
+
+@inlined
+def _digest(text: Bytes, start: int, end: int) -> int:
+    """Snapshots and journals hold these, so the rule can never change. Mixing bytes in twice leaves no inverse."""
+    code = end - start
+    for position in range(start, end, 8):
+        eight_bytes = load_up_to8(text, position, end)
+        code = mix(mix(mix(code, eight_bytes), eight_bytes), code)
+    return code & _DIGEST_BITS
+
+
+@inlined
+def _is_blocked(table: Table, text: Bytes, start: int, end: int) -> bool:
+    low, high = 0, len(table.blocked)
+    if not high:
+        return False
+    digest = _digest(text, start, end)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if table.blocked[middle] <= digest else (low, middle)
+    return bool(table.blocked[low] == digest)
 
 
 def extended(array: NDArray[Any], length: int) -> NDArray[Any]:
@@ -136,10 +178,10 @@ def extended(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 @inlined
 def find_or_add(table: Table, text: Bytes, start: int, end: int, max_size: int) -> int:
-    """The number of `text[start:end]`. A new string is added while the table is under `max_size`, else is ABSENT."""
+    """The number of `text[start:end]`. A new string is added, unless it is blocked or the table is at `max_size`."""
     slot = _slot_of(table, text, start, end)
     entry: int = table.slots[unsigned(slot)] - 1
-    if entry == ABSENT and table.size[0] < max_size:
+    if entry == ABSENT and table.size[0] < max_size and not _is_blocked(table, text, start, end):
         entry = table.size[0]
         stored_end = copy_bytes(text, start, end, table.spellings, table.starts[entry])
         table.spellings[stored_end] = _NEWLINE

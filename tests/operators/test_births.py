@@ -41,7 +41,7 @@ def test_a_duplicate_makes_way_and_its_twin_succeeds_it():
     twins = np.argsort(statistics.topic_totals)[[0, -1]]
     for sums in (statistics.word_topic.T, statistics.topic_totals, statistics.topic_uses, statistics.topic_activity):
         sums[twins] = sums[twins].mean(axis=0)
-    twin_ids, both = {operator._catalogue.ids[slot] for slot in twins}, statistics.topic_totals[twins].sum()
+    twin_ids, both = {operator._parts.catalogue.ids[slot] for slot in twins}, statistics.topic_totals[twins].sum()
     operator.process(texts[row] for row in np.flatnonzero(subjects == 0))
     [old] = [entry for entry in retired(operator) if entry.successor is not None]
     assert {old.id, old.successor} == twin_ids

@@ -1,0 +1,30 @@
+"""When a model reached which article count. The operator has no clock, so its history gets its dates from here."""
+
+from collections.abc import Sequence
+
+from topicwire.operators.history import MAX_PERIODS, least_telling
+from topicwire.pipeline.reading.articles import Article
+from topicwire.pipeline.reading.dates import published_at
+
+_MIN_ARTICLES_APART = 25
+
+Mark = tuple[int, float]
+
+
+class Calendar:
+    """`marks` are (article count, seconds since 1970), by ascending count. The times need not be in order."""
+
+    def __init__(self, marks: Sequence[Mark] = ()) -> None:
+        self.marks = list(marks)
+
+    def note(self, model_articles: int, article: Article, fallback_ms: int | None = None) -> None:
+        """The model reached this count with this article. Its own date is used if it has one."""
+        marks = self.marks
+        seconds = published_at(article.original) or (fallback_ms or 0) / 1000
+        if seconds <= 0 or (marks and marks[-1][0] >= model_articles):
+            return
+        if len(marks) > 1 and marks[-1][0] - marks[-2][0] < _MIN_ARTICLES_APART:
+            marks.pop()
+        marks.append((model_articles, seconds))
+        if len(marks) > MAX_PERIODS:
+            del marks[least_telling([count for count, _ in marks])]
