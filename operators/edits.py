@@ -1,5 +1,7 @@
 """The changes that an editor can make to a model. Importing this does not load numba."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 MAX_NAME_CHARACTERS = 100
@@ -55,3 +57,8 @@ class Resize(_Edit, frozen=True):
 
 
 Edit = Name | Pin | Hide | Merge | Block | Resize
+
+
+def topics_of(edits: Iterable[Edit]) -> list[int]:
+    """The topic ids that these edits name."""
+    return [getattr(edit, field) for edit in edits for field in ("topic", "into") if hasattr(edit, field)]

@@ -12,7 +12,7 @@ from topicwire.operators import SnapshotError
 from topicwire.pipeline.errors import RecoveryNeededError, UserError
 from topicwire.pipeline.journal import Barrier, Batch, Checkpoint, Entry, Offsets, Progress, Rollback, Seek, Skip
 from topicwire.pipeline.kafka.cluster import Cluster, error_of, positions
-from topicwire.pipeline.kafka.journal_reader import JournalReader
+from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
 from topicwire.pipeline.logs import log

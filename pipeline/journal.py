@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from topicwire.operators.edits import Edit
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.settings import FieldSettings, Role
 
@@ -74,14 +75,18 @@ class Barrier(_Entry, frozen=True):
     fields: FieldSettings
 
 
-class Batch(_Entry, frozen=True):
-    """Committed with a batch's outputs. `ranges` are (partition, first offset, end offset), in the order learned."""
+class Batch(_Entry, frozen=True, omit_defaults=True):
+    """Committed with a batch's outputs. `ranges` are (partition, first offset, end offset), in the order learned.
+
+    A replay leaves the `unreadable` parts of them out, even if a registry or a later release could read them by then.
+    """
 
     ranges: list[Range]
     progress: Progress
     articles: int
     next_topic_id: int
     checksum: int
+    unreadable: list[Range] = []
 
 
 class Delegation(_Entry, frozen=True):
@@ -105,7 +110,23 @@ class Rollback(_Entry, frozen=True):
     snapshot: str
 
 
-Entry = Barrier | Batch | Delegation | Seek | Skip | Rollback
+class RequestPosition(msgspec.Struct, frozen=True):
+    """A record of the edits topic, which has another id if it is created again."""
+
+    topic_id: str
+    offset: int
+
+
+class Edited(_Entry, frozen=True):
+    """The answer to a request: the edits that were made at this point of the stream, or why none was."""
+
+    request: RequestPosition
+    edits: list[Edit]
+    refusal: str | None
+    next_topic_id: int
+
+
+Entry = Barrier | Batch | Delegation | Edited | Seek | Skip | Rollback
 
 
 class Owner(msgspec.Struct, frozen=True):
@@ -113,6 +134,14 @@ class Owner(msgspec.Struct, frozen=True):
     journal_topic: str
     journal_id: str
     input_topic: str
+
+
+class Address(msgspec.Struct, frozen=True):
+    """Where the last leader found its Kafka topics, so that `edit` needs only the state."""
+
+    brokers: str
+    output_topic: str
+    edits_topic: str
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -125,6 +154,8 @@ class Checkpoint(msgspec.Struct, frozen=True):
     progress: Progress
     # No id below this may be issued, whatever becomes of the model.
     next_topic_id: int = 0
+    last_request: RequestPosition | None = None
+    address: Address | None = None
 
     def after(self, journal_offset: int, entry: Entry) -> "Checkpoint":
         changes: dict[str, Any] = {}
@@ -138,11 +169,13 @@ class Checkpoint(msgspec.Struct, frozen=True):
                 # Offsets are handed over once for each input topic, even if no snapshot knows the new one yet.
                 progress = progress if input_id == progress.input_id else Progress(input_id, {})
                 progress = replace(progress, delegated_partitions=partitions)
+            case Edited(request):
+                changes = {"last_request": request}
             case Seek(offsets):
                 progress = progress.sought(offsets)
             case Skip(partition, offset):
                 progress = replace(progress, skips=(*progress.skips, (partition, offset)))
-        if isinstance(entry, Batch | Delegation):
+        if isinstance(entry, Batch | Delegation | Edited):
             changes["next_topic_id"] = max(self.next_topic_id, entry.next_topic_id)
         return replace(self, journal_offset=journal_offset, progress=progress, **changes)
 

@@ -92,7 +92,7 @@ _TOPIC_SUFFIXES = {
 
 @dataclass(frozen=True, kw_only=True)
 class KafkaSettings:
-    brokers: str = setting("Kafka bootstrap servers, separated by commas.", metavar="HOST:PORT")
+    brokers: str = setting("Kafka bootstrap servers, separated by commas.", "", metavar="HOST:PORT", show_default="from --kafka-config")
     input_topic: str = setting("The Kafka topic that articles arrive on.", metavar="NAME")
     output_topic: str = setting("The Kafka topic that assignments go to.", metavar="NAME")
     dead_letter_topic: str = setting(

@@ -3,27 +3,30 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels, is_compiled
 from topicwire.operators.envelope import NewerFormatError, SnapshotError, seal, unseal
+from topicwire.pipeline.calendar import Calendar, Mark
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Checkpoint
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.settings import ModelSettings, flag_name
+from topicwire.pipeline.settings import ModelSettings, ServiceSettings, flag_name
 from topicwire.pipeline.store import SnapshotName, Store
 
 _KIND = "topicwire snapshot"
 FORMAT_VERSION = 1
+_RESIZE = "change the model with `topicwire edit resize`"
 
 
 class _Body(msgspec.Struct):
     lineage: str
     generation: int
     checkpoint: Checkpoint | None
+    calendar: list[Mark]
     model: bytes
 
 
@@ -35,16 +38,17 @@ class State:
     lineage: str
     generation: int = 0
     checkpoint: Checkpoint | None = None
+    calendar: Calendar = field(default_factory=Calendar)
 
     @property
     def name(self) -> SnapshotName:
         return SnapshotName(self.generation, self.checkpoint.journal_offset if self.checkpoint else 0)
 
     def copy(self) -> "State":
-        return replace(self, operator=self.operator.copy())
+        return replace(self, operator=self.operator.copy(), calendar=Calendar(self.calendar.marks))
 
     def to_bytes(self) -> bytes:
-        body = _Body(self.lineage, self.generation, self.checkpoint, self.operator.to_bytes())
+        body = _Body(self.lineage, self.generation, self.checkpoint, self.calendar.marks, self.operator.to_bytes())
         return seal(_KIND, FORMAT_VERSION, msgspec.to_builtins(body, builtin_types=[bytes], str_keys=True))
 
     @staticmethod
@@ -54,7 +58,8 @@ class State:
         except msgspec.ValidationError as error:
             raise SnapshotError(str(error)) from error
         prepare_kernels()
-        return State(TopicOperator.from_bytes(body.model), body.lineage, body.generation, body.checkpoint)
+        operator = TopicOperator.from_bytes(body.model)
+        return State(operator, body.lineage, body.generation, body.checkpoint, Calendar(body.calendar))
 
 
 def prepare_kernels() -> None:
@@ -84,6 +89,9 @@ def _refusing_options() -> Iterator[None]:
 
 def check_options(state: State, settings: ModelSettings) -> None:
     given, options = settings.given(), state.operator.options
+    # A replica's settings may be older than a resize, and it must still be able to start.
+    if given.get("num_topics") in state.operator.former_sizes:
+        del given["num_topics"]
     with _refusing_options():
         wanted = replace(options, **given)
     for name in given:
@@ -92,7 +100,7 @@ def check_options(state: State, settings: ModelSettings) -> None:
             difference = "is another list" if name == "stop_words" else f"is {value}, not the {saved}"
             raise UserError(
                 f"{flag_name(name)} {difference} that the saved model was built with",
-                "Leave the option out, or start a new model under another --state.",
+                f"Leave the option out, or {_RESIZE if name == 'num_topics' else 'start a new model under another --state'}.",
             )
 
 
@@ -138,8 +146,15 @@ def load_newest(store: Store, *, or_older: bool = True) -> State | None:
     return None
 
 
-def require_newest(store: Store) -> State:
-    state = load_newest(store)
+def save_plain(store: Store, state: State) -> None:
+    """Save a state that no service owns, unless another command has saved since it was loaded."""
+    state.generation += 1
+    store.write(state.name, state.to_bytes(), exclusive=True)
+    store.prune(state.name, ServiceSettings.keep_snapshots)
+
+
+def require_newest(store: Store, *, or_older: bool = True) -> State:
+    state = load_newest(store, or_older=or_older)
     if state is None:
         raise UserError(f"--state {store.url} holds no snapshot", "Check it, or make one with `label` or `run`.")
     return state

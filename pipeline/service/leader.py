@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 from msgspec.structs import replace
 
-from topicwire.pipeline.journal import Batch, Progress
+from topicwire.pipeline.journal import Batch, Progress, Range
+from topicwire.pipeline.reading.articles import Unreadable
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leadership import Leadership
@@ -28,7 +29,7 @@ class Leader(Leadership):
         operator = self.state.operator
         before, after = self.progress, self._input.progress
         if after != before or time.monotonic() >= self._heartbeat_at:
-            entry = Batch(ranges_of(outcomes), after, operator.articles, operator.next_topic_id, checksum_of(outcomes))
+            entry = Batch(ranges_of(outcomes), after, operator.articles, operator.next_topic_id, checksum_of(outcomes), _unreadable(outcomes))
             if labelled := before.labelled_below:
                 outcomes = [outcome for outcome in outcomes if outcome.offset >= labelled.get(outcome.partition, 0)]
             journal_offset = self._output.commit(
@@ -73,3 +74,11 @@ class Leader(Leadership):
         learned = dict.fromkeys(labelled, 0) | progress.next_offsets
         start = {partition: min(offset, labelled.get(partition, 0)) for partition, offset in learned.items()}
         return replace(progress, labelled_below=labelled).moved_to(start)
+
+
+def _unreadable(outcomes: list[Outcome]) -> list[Range]:
+    runs: list[Range] = []
+    for partition, offset in [(item.partition, item.offset) for item in outcomes if type(item.reading) is Unreadable]:
+        start = runs.pop()[1] if runs and runs[-1][::2] == (partition, offset) else offset
+        runs.append((partition, start, offset + 1))
+    return runs

@@ -3,18 +3,21 @@
 from contextlib import ExitStack, closing
 
 from confluent_kafka import Message
+from msgspec.structs import replace
 
 from topicwire.pipeline import metrics
 from topicwire.pipeline.errors import RecoveryNeededError
-from topicwire.pipeline.journal import Barrier, Checkpoint, Progress
+from topicwire.pipeline.journal import Address, Barrier, Checkpoint, Progress
 from topicwire.pipeline.kafka.cluster import positions
 from topicwire.pipeline.kafka.input_reader import InputReader
-from topicwire.pipeline.kafka.journal_reader import JournalReader
+from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.membership import Election
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.catalogue import open_catalogue
 from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.report.overview import overview_of
+from topicwire.pipeline.service.edit_inbox import EditInbox
 from topicwire.pipeline.service.replica import Replica
 from topicwire.pipeline.service.snapshot_watch import watch_snapshots
 from topicwire.pipeline.service.status import Phase
@@ -35,6 +38,9 @@ class Leadership:
             self._stand_by(replica)
             with context.status.stage("recover"):
                 self.state = self._take_over(replica)
+        names = cluster.settings
+        self.state.checkpoint = replace(self.checkpoint, address=Address(names.brokers, names.output_topic, names.edits_topic))
+        self._inbox = resources.enter_context(closing(EditInbox(cluster, self.checkpoint.last_request)))
         self._input = resources.enter_context(closing(InputReader(cluster, self._starting_progress())))
 
     def _stand_by(self, replica: Replica) -> None:
@@ -50,6 +56,8 @@ class Leadership:
                 context.pause()
                 watch.check()
                 replica.follow()
+                if replica.state:
+                    context.status.overview = overview_of(replica.state)
         finally:
             watch.abandon()
 
@@ -80,8 +88,8 @@ class Leadership:
                 self._writer.commit(changes)
             self._uploader.save_now(state)
             self._report_loss(replica, state.checkpoint)
-        elif replica.replayed_messages:
-            self._uploader.note_change(replica.replayed_messages)
+        elif replica.replayed_messages or replica.replayed_edits:
+            self._uploader.note_change(replica.replayed_messages, urgent=replica.replayed_edits)
         log.info(
             "Leading model %s, at %d articles after replaying %d messages.",
             *(state.lineage, state.operator.articles, replica.replayed_messages),
@@ -115,7 +123,19 @@ class Leadership:
 
     def take(self) -> list[Message]:
         self._confirm_leadership()
+        self._answer_edits()
         return self._input.take(self._context.service.batch_size)
+
+    def _answer_edits(self) -> None:
+        """Between two batches, and in a transaction of its own, so that a replay meets it at the same article."""
+        for answer in self._inbox.answers(self.state):
+            with self._context.status.stage("commit"):
+                journal_offset = self._writer.commit(self._catalogue.changes(self.state), answer)
+            self.state.checkpoint = self.checkpoint.after(journal_offset, answer)
+            self._inbox.settle(answer)
+            if answer.edits:
+                # Label workers and the commands that read the state see an edit only in a snapshot.
+                self._uploader.note_change(0, urgent=True)
 
     def _confirm_leadership(self) -> None:
         """A busy leader would learn of being fenced at its next commit, but an idle one has to look."""

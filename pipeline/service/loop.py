@@ -14,6 +14,8 @@ from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context, StopRequestedError
+from topicwire.pipeline.report.overview import overview_of
+from topicwire.pipeline.service.dating import note_date
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.learner import Learner
 from topicwire.pipeline.service.outcomes import Outcome, assign_topics, parse_messages
@@ -73,7 +75,9 @@ def _serve_term(context: Context) -> None:
     with ExitStack() as resources:
         _prepare(context)
         duty = _DUTIES[context.service.role](context, resources)
-        _work(context, duty)
+        # A stop while a batch waits to be read leaves the model as the last commit had it.
+        with suppress(StopRequestedError):
+            _work(context, duty)
         context.status.phase = Phase.STOPPING
         duty.finish()
         log.info("Stopped cleanly. The model has learned %d articles.", duty.state.operator.articles)
@@ -102,10 +106,13 @@ def _work(context: Context, duty: Duty) -> None:
             with status.stage("label"):
                 learn, all_topics = service.role is not Role.LABEL, context.record.all_topics
                 assign_topics(outcomes, duty.state.operator, learn=learn, all_topics=all_topics)
+                if learn:
+                    note_date(outcomes, duty.state)
         duty.commit(outcomes)
         status.messages_done += len(messages)
         if time.monotonic() >= gauges_due:
             status.gauges.show(duty.state.operator)
+            status.overview = overview_of(duty.state)
             gauges_due = time.monotonic() + _GAUGE_SECONDS
         if messages or not duty.caught_up:
             busy_at = time.monotonic()

@@ -2,7 +2,7 @@
 
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Barrier, Owner
-from topicwire.pipeline.kafka.journal_reader import JournalReader
+from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.state import State, check_options, load_newest
 

@@ -2,14 +2,18 @@
 
 from contextlib import ExitStack, closing
 
-from topicwire.operators import SnapshotError
+from confluent_kafka import Message
+
+from topicwire.operators import EditError, SnapshotError
+from topicwire.operators.edits import topics_of
 from topicwire.pipeline.errors import RecoveryNeededError
-from topicwire.pipeline.journal import Batch, Checkpoint, Delegation, Entry, Rollback
-from topicwire.pipeline.kafka.journal_reader import JournalReader
-from topicwire.pipeline.kafka.polling import POLL_SECONDS
+from topicwire.pipeline.journal import Batch, Checkpoint, Delegation, Edited, Entry, Range, Rollback
+from topicwire.pipeline.kafka.log_reader import JournalReader
+from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of, partition_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.dating import note_date
 from topicwire.pipeline.service.outcomes import assign_topics, checksum_of, parse_messages
 from topicwire.pipeline.service.ownership import load_own_state
 from topicwire.pipeline.state import State, load_named
@@ -24,6 +28,7 @@ class Replica:
     state: State | None
     exact: bool
     replayed_messages: int
+    replayed_edits: bool
     missing_articles: int
     first_doubtful_id: int | None
 
@@ -70,7 +75,7 @@ class Replica:
         self._newest_when_loaded = self._context.status.snapshot = max(self._context.store.snapshots(), default=None)
         self.state = load_own_state(self._context, self._journal)
         self.exact, self.replayed_messages, self.missing_articles = True, 0, 0
-        self.first_doubtful_id = None
+        self.first_doubtful_id, self.replayed_edits = None, False
         if self.state and (checkpoint := self.state.checkpoint):
             log.info("Loaded snapshot %s: %d articles.", self.state.name, self.state.operator.articles)
             self._context.status.note(self.state.operator, checkpoint.progress.next_offsets)
@@ -84,6 +89,8 @@ class Replica:
         match entry:
             case Batch():
                 self._replay(state, state.checkpoint, entry)
+            case Edited():
+                self._edit(state, entry)
             case Rollback(snapshot):
                 self._roll_back(state, snapshot)
             case Delegation():
@@ -93,16 +100,36 @@ class Replica:
 
     def _replay(self, state: State, checkpoint: Checkpoint, batch: Batch) -> None:
         messages = self._input.read(batch.progress.input_id, batch.ranges) if batch.ranges else []
+        messages = _outside(batch.unreadable, messages) if batch.unreadable else messages
         # Under the field settings of the leader that wrote the entry, whatever this replica's are.
         outcomes = parse_messages(messages, self._context.reader(checkpoint.fields), checkpoint.progress)
         operator, next_topic_id = state.operator, state.operator.next_topic_id
         assign_topics(outcomes, operator, learn=True)
+        note_date(outcomes, state)
         self.replayed_messages += len(messages)
         self.missing_articles = max(0, batch.articles - operator.articles)
         replayed = (operator.articles, operator.next_topic_id, checksum_of(outcomes))
         if replayed != (batch.articles, batch.next_topic_id, batch.checksum):
-            self.exact = False
-            self.first_doubtful_id = self.first_doubtful_id or next_topic_id
+            self._doubt(next_topic_id)
+
+    def _edit(self, state: State, answer: Edited) -> None:
+        """One at a time, so that a model which has lost a topic still gets the rest, and every block."""
+        operator, next_topic_id = state.operator, state.operator.next_topic_id
+        self.replayed_edits |= bool(answer.edits)
+        for edits in [answer.edits] if self.exact else [[edit] for edit in answer.edits]:
+            try:
+                if self.first_doubtful_id and max(topics_of(edits), default=0) >= self.first_doubtful_id:
+                    raise EditError("its topic was born in a part of the stream that could not be replayed")
+                operator.edit(*edits)
+            except EditError as error:
+                self.exact = False
+                log.error("An edit was lost in recovery: %s.", error)
+        if operator.next_topic_id != answer.next_topic_id:
+            self._doubt(next_topic_id)
+
+    def _doubt(self, first_id: int) -> None:
+        self.exact = False
+        self.first_doubtful_id = self.first_doubtful_id or first_id
 
     def _roll_back(self, state: State, snapshot: str) -> None:
         self.exact = False
@@ -113,5 +140,13 @@ class Replica:
             return
         log.info("Rolled the model back to snapshot %s.", snapshot)
         self.missing_articles += max(0, state.operator.articles - earlier.operator.articles)
-        state.operator, state.lineage = earlier.operator, earlier.lineage
+        # Editors' work outlasts a rollback, and a blocked word must never come back with one.
+        same_ids = range(earlier.operator.next_topic_id if earlier.lineage == state.lineage else 0)
+        earlier.operator.edit(*earlier.operator.edits_from(state.operator, {topic: topic for topic in same_ids}))
+        state.operator, state.lineage, state.calendar = earlier.operator, earlier.lineage, earlier.calendar
         self.first_doubtful_id = None
+
+
+def _outside(ranges: list[Range], messages: list[Message]) -> list[Message]:
+    inside = {(partition, offset) for partition, start, end in ranges for offset in range(start, end)}
+    return [message for message in messages if (partition_of(message), offset_of(message)) not in inside]

@@ -27,9 +27,10 @@ class Uploader:
         self._messages_in_upload = 0
         self._first_change_after_copy: float | None = None
         self._retry_at = 0.0
-        self._warned_of_trimming = self._closed = False
+        self._is_urgent = self._upload_is_urgent = self._warned_of_trimming = self._closed = False
 
-    def note_change(self, messages: int) -> None:
+    def note_change(self, messages: int, *, urgent: bool = False) -> None:
+        self._is_urgent |= urgent
         self._unsaved_messages += messages
         self._status.unsaved_since = self._status.unsaved_since or time.monotonic()
         self._first_change_after_copy = self._first_change_after_copy or time.monotonic()
@@ -42,6 +43,7 @@ class Uploader:
         service = self._context.service
         return (
             early
+            or self._is_urgent
             or self._unsaved_messages >= service.snapshot_messages
             or self._status.unsaved_seconds() >= service.snapshot_seconds
         )
@@ -50,6 +52,7 @@ class Uploader:
         with self._status.stage("snapshot_copy"):
             copy = state.copy()
         self._messages_in_upload, self._first_change_after_copy = self._unsaved_messages, None
+        self._upload_is_urgent, self._is_urgent = self._is_urgent, False
         self._upload = in_background(lambda: self._try_to_store(copy), "upload")
 
     def wait(self) -> None:
@@ -59,6 +62,7 @@ class Uploader:
                 self._unsaved_messages -= self._messages_in_upload
                 self._status.unsaved_since = self._first_change_after_copy
             else:
+                self._is_urgent |= self._upload_is_urgent
                 self._retry_at = time.monotonic() + _RETRY_SECONDS
 
     def save_now(self, state: State) -> None:

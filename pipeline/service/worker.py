@@ -10,7 +10,7 @@ from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError
 from topicwire.pipeline.journal import Entry, Offsets, Progress
 from topicwire.pipeline.kafka.cluster import Cluster, positions
 from topicwire.pipeline.kafka.input_reader import past_expiry
-from topicwire.pipeline.kafka.journal_reader import JournalReader
+from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.membership import InputShare
 from topicwire.pipeline.kafka.polling import POLL_SECONDS
 from topicwire.pipeline.kafka.writer import GroupOffsets, Writer
@@ -80,7 +80,8 @@ class Worker:
         listed = self._context.status.snapshot
         if listed and listed != self._listed and (state := load_newest(self._context.store)):
             check_state(self._context, state, self._checkpoint.owner)
-            self._newest, self._listed = state, listed
+            # If the newest is damaged, the one before may hold a word that has since been blocked.
+            self._newest, self._listed = max(self._newest, state, key=lambda saved: saved.name), listed
 
     def _wait_for_learner(self) -> None:
         self._follow(self._journal.until(self._journal.end_offset(committed=True)))
