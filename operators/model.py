@@ -109,7 +109,7 @@ class Model:
         self.statistics.progress["vocabulary"] = len(ids)
         renumber_words(self._candidates, ids)
         # Down the columns numpy adds one row at a time, so the sums are the same on any CPU.
-        self.statistics.topic_totals[:] = self._used_rows()[0].sum(axis=0, dtype=np.float64)
+        self.statistics.topic_totals[:] = self.used_rows()[0].sum(axis=0, dtype=np.float64)
         self.statistics.progress["tokens"] = math.fsum(self.statistics.topic_totals)
 
     def prior_mass(self) -> float:
@@ -118,7 +118,7 @@ class Model:
 
     def topic_word(self) -> NDArray[np.float64]:
         """Each topic's word probabilities, prior included."""
-        progress, counts, word_totals = self.statistics.progress[0], *self._used_rows()
+        progress, counts, word_totals = self.statistics.progress[0], *self.used_rows()
         if not len(counts):
             return np.zeros(counts.T.shape)
         frequencies = word_totals.astype(np.float64) / progress["tokens"]
@@ -200,13 +200,14 @@ class Model:
 
     def _sparse_arrays(self) -> dict[str, NDArray[Any]]:
         _, words, uses, tokens = self._candidates
-        return {"counts": self._used_rows()[0], "story_words": words, "story_uses": uses, "story_tokens": tokens}
+        return {"counts": self.used_rows()[0], "story_words": words, "story_uses": uses, "story_tokens": tokens}
 
     def _word_arrays(self) -> tuple[NDArray[Any], ...]:
         """Every array that has a row for each word. They move when words leave."""
         return self.statistics.word_topic, *(getattr(self.statistics, name) for name in _DENSE_BY_WORD)
 
-    def _used_rows(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def used_rows(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The counts by word and slot, and each word's total."""
         used = self.vocabulary_size
         return self.statistics.word_topic[:used, : self._options.num_topics], self.statistics.word_totals[:used]
 

@@ -10,7 +10,18 @@ from msgspec.structs import replace
 
 from topicwire.operators import SnapshotError
 from topicwire.pipeline.errors import RecoveryNeededError, UserError
-from topicwire.pipeline.journal import Barrier, Batch, Checkpoint, Entry, Offsets, Progress, Rollback, Seek, Skip
+from topicwire.pipeline.journal import (
+    Address,
+    Barrier,
+    Batch,
+    Checkpoint,
+    Entry,
+    Offsets,
+    Progress,
+    Rollback,
+    Seek,
+    Skip,
+)
 from topicwire.pipeline.kafka.cluster import Cluster, error_of, positions
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
@@ -128,7 +139,9 @@ def adopt(cluster: Cluster, store: Store, model: ModelSettings) -> None:
             raise UserError(f"--state {store.url} and the journal already belong together", "Start `topicwire run`.")
         barrier_offset = _append(cluster, Barrier(Role.BOTH, FieldSettings()))
         catalogue = open_catalogue(cluster, state)
-        state.checkpoint = checkpoint = _adopted_checkpoint(cluster, saved.progress if saved else None, barrier_offset)
+        checkpoint = _adopted_checkpoint(cluster, saved.progress if saved else None, barrier_offset)
+        # The edits that this model has not had are the ones that it may still get.
+        state.checkpoint = replace(checkpoint, last_request=saved and saved.last_request)
         state.operator.reserve_ids(max(checkpoint.next_topic_id, catalogue.next_topic_id))
         state.generation = max((stored.name.generation for stored in store.snapshots()), default=0) + 1
         store.write(state.name, state.to_bytes(), exclusive=True)
@@ -170,7 +183,7 @@ def _standing(cluster: Cluster) -> Progress:
 
 
 def _read_journal(cluster: Cluster, progress: Progress, end: int) -> Checkpoint:
-    checkpoint = Checkpoint(cluster.owner(), 0, Role.BOTH, FieldSettings(), progress)
+    checkpoint = Checkpoint(cluster.owner(), Address.of(cluster.settings), 0, Role.BOTH, FieldSettings(), progress)
     with closing(JournalReader(cluster)) as journal:
         journal.start_at(journal.first_offset())
         for offset, entry in journal.until(end):

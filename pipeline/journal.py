@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from topicwire.operators.edits import Edit
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.settings import FieldSettings, Role
+from topicwire.pipeline.settings import FieldSettings, KafkaSettings, Role
 
 FORMAT_VERSION = 1
 
@@ -143,11 +143,16 @@ class Address(msgspec.Struct, frozen=True):
     output_topic: str
     edits_topic: str
 
+    @staticmethod
+    def of(names: KafkaSettings) -> "Address":
+        return Address(names.brokers, names.output_topic, names.edits_topic)
+
 
 class Checkpoint(msgspec.Struct, frozen=True):
     """All that a service knows besides its model, as of one journal entry."""
 
     owner: Owner
+    address: Address
     journal_offset: int
     role: Role
     fields: FieldSettings
@@ -155,7 +160,6 @@ class Checkpoint(msgspec.Struct, frozen=True):
     # No id below this may be issued, whatever becomes of the model.
     next_topic_id: int = 0
     last_request: RequestPosition | None = None
-    address: Address | None = None
 
     def after(self, journal_offset: int, entry: Entry) -> "Checkpoint":
         changes: dict[str, Any] = {}

@@ -92,7 +92,9 @@ _TOPIC_SUFFIXES = {
 
 @dataclass(frozen=True, kw_only=True)
 class KafkaSettings:
-    brokers: str = setting("Kafka bootstrap servers, separated by commas.", "", metavar="HOST:PORT", show_default="from --kafka-config")
+    brokers: str = setting(
+        "Kafka bootstrap servers, separated by commas.", "", metavar="HOST:PORT", show_default="from --kafka-config"
+    )
     input_topic: str = setting("The Kafka topic that articles arrive on.", metavar="NAME")
     output_topic: str = setting("The Kafka topic that assignments go to.", metavar="NAME")
     dead_letter_topic: str = setting(
@@ -129,6 +131,21 @@ class KafkaSettings:
     def pipeline_id(self) -> str:
         """The leader's transactional id, the input's consumer group, and the prefix of every other id."""
         return f"topicwire-{self.journal_topic}"
+
+
+def _like_kafka_setting(name: str, default: str | None) -> Any:
+    (declared,) = (item for item in fields(KafkaSettings) if item.name == name)
+    return field(default=default, metadata={**declared.metadata, "show_default": default == "" and "the service's"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServiceLocation:
+    """For a command that finds a service by its snapshot, which holds no credentials."""
+
+    brokers: str = _like_kafka_setting("brokers", "")
+    input_topic: str = _like_kafka_setting("input_topic", "")
+    output_topic: str = _like_kafka_setting("output_topic", "")
+    kafka_config: str | None = _like_kafka_setting("kafka_config", None)
 
 
 @dataclass(frozen=True, kw_only=True)

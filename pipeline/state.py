@@ -19,7 +19,6 @@ from topicwire.pipeline.store import SnapshotName, Store
 
 _KIND = "topicwire snapshot"
 FORMAT_VERSION = 1
-_RESIZE = "change the model with `topicwire edit resize`"
 
 
 class _Body(msgspec.Struct):
@@ -98,9 +97,12 @@ def check_options(state: State, settings: ModelSettings) -> None:
         value, saved = getattr(wanted, name), getattr(options, name)
         if value != saved:
             difference = "is another list" if name == "stop_words" else f"is {value}, not the {saved}"
+            remedy = (
+                "use `topicwire edit resize`" if name == "num_topics" else "start a new model under another --state"
+            )
             raise UserError(
                 f"{flag_name(name)} {difference} that the saved model was built with",
-                f"Leave the option out, or {_RESIZE if name == 'num_topics' else 'start a new model under another --state'}.",
+                f"Leave the option out, or {remedy}.",
             )
 
 

@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from topicwire.operators import SnapshotError, Topic
+from topicwire.operators import SnapshotError, Topic, TopicOperator
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import printable
-from topicwire.pipeline.state import load
+from topicwire.pipeline.state import State, load
 from topicwire.pipeline.store import Store, Stored
 
-_NUMERIC_HEADINGS = {"id", "share", "articles", "bytes"}
+_NUMERIC_HEADINGS = {"id", "old id", "new id", "similarity", "share", "articles", "bytes"}
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
@@ -46,8 +46,51 @@ def print_topics(topics: Sequence[Topic], *, as_json: bool = False, limit: int |
     if as_json:
         _print_json(largest)
         return
-    rows = [(str(topic.id), f"{topic.share:.1%}", topic.label, " ".join(topic.words)) for topic in largest]
+    rows = [
+        (str(topic.id), f"{topic.share:.1%}", topic.label + " (hidden)" * topic.hidden, " ".join(topic.words))
+        for topic in largest
+    ]
     _print_table(table(("id", "share", "label", "top words"), rows))
+
+
+def print_edits(operator: TopicOperator, *, as_json: bool) -> None:
+    edited = [topic for topic in operator.topics(5) if topic.named or topic.pinned or topic.hidden]
+    if as_json:
+        _print_json({"topics": edited, "blocked_words": len(operator.blocked)})
+        return
+    rows = [
+        (str(topic.id), topic.label * topic.named, "yes" * topic.pinned, "yes" * topic.hidden, " ".join(topic.words))
+        for topic in edited
+    ]
+    _print_table(table(("id", "name", "pinned", "hidden", "top words"), rows))
+    print(f"\nBlocked words: {len(operator.blocked):,}. Only their hashes are kept, so they cannot be listed.")
+
+
+def print_map(old: State, new: State, *, as_json: bool) -> None:
+    old_labels, new_labels = ({entry.id: entry.label for entry in state.operator.catalogue()} for state in (old, new))
+    matches = [
+        {
+            **match._asdict(),
+            "old_label": old_labels[match.old],
+            "new_label": None if match.new is None else new_labels[match.new],
+        }
+        for match in old.operator.match(new.operator)
+    ]
+    if as_json:
+        _print_json({"old_model": old.lineage, "new_model": new.lineage, "topics": matches})
+        return
+    rows = [
+        (
+            str(item["old"]),
+            str(item["new"]) if item["new_label"] else "",
+            f"{item['similarity']:.2f}",
+            item["old_label"],
+            item["new_label"] or "",
+        )
+        for item in matches
+    ]
+    print(f"From model {old.lineage} to model {new.lineage}:\n")
+    _print_table(table(("old id", "new id", "similarity", "old label", "new label"), rows))
 
 
 class _Verified(msgspec.Struct):

@@ -11,7 +11,6 @@ from topicwire.pipeline.journal import Entry, decode_entry
 from topicwire.pipeline.kafka.cluster import Cluster, positions
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of, poll_arrivals
 
-
 Item = TypeVar("Item")
 
 

@@ -54,7 +54,9 @@ class Catalogue:
         if not has_new_blocks:
             return {}
         stored = self._read() if stored is None else stored
-        return {key: clean for key, entry in stored.items() if (clean := operator.without_blocked_words(entry)) != entry}
+        return {
+            key: clean for key, entry in stored.items() if (clean := operator.without_blocked_words(entry)) != entry
+        }
 
     def _record(self, model: str, entry: CatalogueEntry) -> Outgoing:
         value = msgspec.json.encode({"model": model, **msgspec.structs.asdict(entry)})

@@ -7,7 +7,7 @@ from confluent_kafka import KafkaException
 
 from topicwire.operators.edits import Edit, EditError
 from topicwire.pipeline import metrics
-from topicwire.pipeline.edit_requests import decode_request
+from topicwire.pipeline.editing.requests import decode_request
 from topicwire.pipeline.journal import Edited, RequestPosition
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.log_reader import LogReader

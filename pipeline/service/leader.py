@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from msgspec.structs import replace
 
 from topicwire.pipeline.journal import Batch, Progress, Range
-from topicwire.pipeline.reading.articles import Unreadable
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.reading.articles import Unreadable
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leadership import Leadership
 from topicwire.pipeline.service.outcomes import Outcome, checksum_of, ranges_of
@@ -29,7 +29,14 @@ class Leader(Leadership):
         operator = self.state.operator
         before, after = self.progress, self._input.progress
         if after != before or time.monotonic() >= self._heartbeat_at:
-            entry = Batch(ranges_of(outcomes), after, operator.articles, operator.next_topic_id, checksum_of(outcomes), _unreadable(outcomes))
+            entry = Batch(
+                ranges_of(outcomes),
+                after,
+                operator.articles,
+                operator.next_topic_id,
+                checksum_of(outcomes),
+                _unreadable(outcomes),
+            )
             if labelled := before.labelled_below:
                 outcomes = [outcome for outcome in outcomes if outcome.offset >= labelled.get(outcome.partition, 0)]
             journal_offset = self._output.commit(

@@ -14,9 +14,9 @@ from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.membership import Election
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.service.catalogue import open_catalogue
 from topicwire.pipeline.service.context import Context
-from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.service.edit_inbox import EditInbox
 from topicwire.pipeline.service.replica import Replica
 from topicwire.pipeline.service.snapshot_watch import watch_snapshots
@@ -38,8 +38,6 @@ class Leadership:
             self._stand_by(replica)
             with context.status.stage("recover"):
                 self.state = self._take_over(replica)
-        names = cluster.settings
-        self.state.checkpoint = replace(self.checkpoint, address=Address(names.brokers, names.output_topic, names.edits_topic))
         self._inbox = resources.enter_context(closing(EditInbox(cluster, self.checkpoint.last_request)))
         self._input = resources.enter_context(closing(InputReader(cluster, self._starting_progress())))
 
@@ -72,10 +70,12 @@ class Leadership:
         replica.catch_up(barrier_offset)
         state = replica.state or new_state(context.model)
         self._catalogue = open_catalogue(context.cluster, state)
+        address = Address.of(context.cluster.settings)
+        state.checkpoint = state.checkpoint and replace(state.checkpoint, address=address)
         if state.checkpoint is None:
             progress = Progress(context.cluster.input_shape().id, {})
             owner, role = context.cluster.owner(), context.service.role
-            state.checkpoint = Checkpoint(owner, barrier_offset, role, context.fields, progress)
+            state.checkpoint = Checkpoint(owner, address, barrier_offset, role, context.fields, progress)
             state.generation += 1
             self._uploader.save_now(state)
             self._journal.start_at(barrier_offset + 1)

@@ -13,8 +13,8 @@ from topicwire.pipeline.journal import Progress
 from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.service.context import Context, StopRequestedError
 from topicwire.pipeline.report.overview import overview_of
+from topicwire.pipeline.service.context import Context, StopRequestedError
 from topicwire.pipeline.service.dating import note_date
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.learner import Learner

@@ -141,8 +141,7 @@ class Replica:
         log.info("Rolled the model back to snapshot %s.", snapshot)
         self.missing_articles += max(0, state.operator.articles - earlier.operator.articles)
         # Editors' work outlasts a rollback, and a blocked word must never come back with one.
-        same_ids = range(earlier.operator.next_topic_id if earlier.lineage == state.lineage else 0)
-        earlier.operator.edit(*earlier.operator.edits_from(state.operator, {topic: topic for topic in same_ids}))
+        earlier.operator.take_over_from(state.operator, same_ids=earlier.lineage == state.lineage)
         state.operator, state.lineage, state.calendar = earlier.operator, earlier.lineage, earlier.calendar
         self.first_doubtful_id = None
 

@@ -1,0 +1,1 @@
+"""`topicwire edit` and `topicwire map`."""

@@ -1,0 +1,99 @@
+"""Sends edits to a service, and waits for its answer in the journal."""
+
+import time
+from contextlib import closing
+
+from confluent_kafka import KafkaError, KafkaException, Message
+
+from topicwire.operators import EditError
+from topicwire.operators.edits import Edit
+from topicwire.pipeline.editing.requests import EditRequest, encode_request
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.interventions import talking_to
+from topicwire.pipeline.journal import Checkpoint, Edited, RequestPosition
+from topicwire.pipeline.kafka.cluster import Cluster
+from topicwire.pipeline.kafka.log_reader import JournalReader
+from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of
+from topicwire.pipeline.logs import log
+from topicwire.pipeline.settings import KafkaSettings, ServiceLocation, flag_name
+from topicwire.pipeline.state import State, require_newest
+from topicwire.pipeline.store import SnapshotName, Store
+
+_ANSWER_SECONDS = 60
+_SNAPSHOT_SECONDS = 60
+_DELIVERY_SECONDS = 15
+
+
+def send_to_service(store: Store, state: State, location: ServiceLocation, edits: list[Edit]) -> State | None:
+    """The edited state, or None if the service is stopped and the edits wait for it. A refusal raises `EditError`."""
+    assert state.checkpoint
+    cluster = Cluster(_kafka_settings(state.checkpoint, location))
+    with talking_to(cluster), closing(JournalReader(cluster)) as journal:
+        if cluster.owner() != state.checkpoint.owner:
+            raise UserError(f"--state {store.url} belongs to a pipeline on other brokers", "Check --brokers.")
+        is_running = cluster.group_size(f"{cluster.settings.pipeline_id}-election") > 0
+        if not is_running:
+            # Nobody could refuse it in time, so it is tried on the snapshot.
+            state.operator.copy().edit(*edits)
+        journal.start_at(journal.end_offset(committed=True))
+        request = _produce(cluster, EditRequest(state.lineage, edits))
+        if not is_running:
+            log.info("The service is stopped. It will make the edit before its next article.")
+            return None
+        journal_offset = _await_answer(journal, request)
+    return _await_snapshot(store, SnapshotName(state.generation, journal_offset))
+
+
+def _kafka_settings(checkpoint: Checkpoint, location: ServiceLocation) -> KafkaSettings:
+    owner, address = checkpoint.owner, checkpoint.address
+    topics = {"input_topic": owner.input_topic, "output_topic": address.output_topic}
+    for option, saved in topics.items():
+        if getattr(location, option) not in ("", saved):
+            raise UserError(f"the service's {flag_name(option)} is {saved!r}", "Check --state, or leave that out.")
+    return KafkaSettings(
+        brokers=location.brokers or address.brokers,
+        kafka_config=location.kafka_config,
+        journal_topic=owner.journal_topic,
+        edits_topic=address.edits_topic,
+        **topics,
+    )
+
+
+def _produce(cluster: Cluster, request: EditRequest) -> RequestPosition:
+    topic_id = cluster.edits_shape().id
+    reports: list[tuple[KafkaError | None, Message]] = []
+    producer = cluster.producer({"enable.idempotence": True, "message.timeout.ms": _DELIVERY_SECONDS * 1000})
+    producer.produce(
+        cluster.settings.edits_topic, encode_request(request), None, 0, lambda *report: reports.append(report)
+    )
+    producer.flush()
+    [(error, message)] = reports
+    if error:
+        raise KafkaException(error)
+    return RequestPosition(topic_id, offset_of(message))
+
+
+def _await_answer(journal: JournalReader, request: RequestPosition) -> int:
+    deadline = time.monotonic() + _ANSWER_SECONDS
+    while time.monotonic() < deadline:
+        for offset, entry in journal.arrived(POLL_SECONDS):
+            if isinstance(entry, Edited) and entry.request == request:
+                if entry.refusal:
+                    raise EditError(entry.refusal)
+                return offset
+    raise UserError(
+        f"the service has not answered for {_ANSWER_SECONDS} s",
+        "The edit waits in Kafka, and will be made or refused once a replica leads: see its log.",
+    )
+
+
+def _await_snapshot(store: Store, name: SnapshotName) -> State:
+    deadline = time.monotonic() + _SNAPSHOT_SECONDS
+    while not any(stored.name >= name for stored in store.snapshots()):
+        if time.monotonic() > deadline:
+            raise UserError(
+                "the leader has made the edit, but has stored no snapshot of it yet",
+                "Label workers and `edit list` will see it once the leader can write to the store.",
+            )
+        time.sleep(POLL_SECONDS)
+    return require_newest(store)
