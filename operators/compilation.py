@@ -1,5 +1,6 @@
 """Getting the kernels ready. numba compiles them once, and afterwards loads them from its cache on disk."""
 
+import functools
 import threading
 
 from numba.core import event
@@ -27,8 +28,9 @@ class _RefuseToCompile(event.Listener):
         pass
 
 
+@functools.cache
 def compile_kernels() -> None:
-    """Compile or load every kernel, by using each, so that no later call pauses for one."""
+    """Compile or load every kernel, by using each, so that no later call pauses for one. Once in a process will do."""
     operator = TopicOperator(2, stop_words=["the"], max_words=16)
     operator.process(["the plain words", "naïve words"])
     operator = TopicOperator.from_bytes(operator.to_bytes())

@@ -1,4 +1,7 @@
+import pytest
+
 from tests.operators.subprocesses import run_python
+from topicwire.operators import compilation
 
 USE_EVERYTHING = """
 from numba.core import event
@@ -19,6 +22,12 @@ print(len(compilations.buffer))
 def test_one_compilation_serves_every_call_and_the_next_process(tmp_path):
     assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["False", "0"]
     assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["True", "0"]
+
+
+def test_a_process_warms_up_once(monkeypatch):
+    compilation.compile_kernels()
+    monkeypatch.setattr(compilation, "TopicOperator", lambda *_, **__: pytest.fail("it warmed up again"))
+    assert compilation.is_compiled()
 
 
 def test_the_light_names_do_not_load_numba():
