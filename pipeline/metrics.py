@@ -8,7 +8,7 @@ disable_created_metrics()
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
 
-STAGES = ("consume", "parse", "label", "encode", "commit", "snapshot_copy", "snapshot_upload", "recover")
+STAGES = ("consume", "parse", "registry", "label", "encode", "commit", "snapshot_copy", "snapshot_upload", "recover")
 
 
 def _counter(name: str, meaning: str, label: str | None = None, values: tuple[str, ...] = ()) -> Counter:
