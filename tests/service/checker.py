@@ -7,6 +7,7 @@ import msgspec
 
 from tests.service.rig import NUM_TOPICS
 from topicwire.operators import TopicOperator
+from topicwire.operators.edits import Edit
 
 
 def source_of(message):
@@ -41,6 +42,8 @@ def replay(rig, operator):
     """Teach the operator what the journal lists, undisturbed, and yield each position with its assignment."""
     learned = set()
     for entry in (json.loads(message.value())["entry"] for message in rig.received[rig.journal]):
+        if entry.get("edits"):
+            operator.edit(*msgspec.convert(entry["edits"], list[Edit]))
         listed = [(p, offset) for p, start, end in entry.get("ranges", ()) for offset in range(start, end)]
         articles = [at for at in listed if at in rig.sent and rig.sent[at].text is not None]
         fresh, again = [at for at in articles if at not in learned], [at for at in articles if at in learned]

@@ -32,6 +32,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.command import TOPICWIRE, topicwire
 from tests.servers.process import Process, free_port, wait_for
 from topicwire.pipeline.demo.sample import generate_articles
+from topicwire.pipeline.editing.requests import EditRequest, encode_request
 from topicwire.pipeline.state import require_newest
 from topicwire.pipeline.store import Store
 from topicwire.pipeline.threads import Periodic
@@ -102,7 +103,7 @@ class Rig:
         self.name = f"t{uuid.uuid4().hex[:10]}"
         self.input, self.output = f"{self.name}-in", f"{self.name}-out"
         self.journal, self.dead_letters = f"{self.output}-journal", f"{self.output}-dead-letters"
-        self.catalogue = f"{self.output}-catalogue"
+        self.catalogue, self.edits = f"{self.output}-catalogue", f"{self.output}-edits"
         self.group = f"topicwire-{self.journal}"
         self._owned_topics = {self.output, self.dead_letters, self.journal, self.catalogue}
         self.state = str(folder / "state")
@@ -215,6 +216,11 @@ class Rig:
                 self.producer.flush()
         self.producer.flush()
 
+    def request_edits(self, *edits, lineage=None):
+        """As `topicwire edit` does, without waiting for the answer."""
+        self.producer.produce(self.edits, encode_request(EditRequest(lineage or self.saved_state().lineage, edits)))
+        self.producer.flush()
+
     def trickle(self, count=20, seconds=0.02):
         """A context in which articles keep coming, with now and then an unreadable one."""
         return closing(Periodic(lambda: self.send_articles(count, unreadable_every=17), seconds))
@@ -251,6 +257,14 @@ class Rig:
     def records(self):
         self.read_everything()
         return [json.loads(message.value()) for message in self.received[self.output] if message.value()]
+
+    def journal_entries(self, kind):
+        self.read_everything()
+        entries = (json.loads(message.value())["entry"] for message in self.received[self.journal])
+        return [entry for entry in entries if entry["kind"] == kind]
+
+    def end_of(self, topic):
+        return self._ends([topic])[topic, 0]
 
     def catalogue_history(self):
         """Every entry that was published for each (model id, topic id), oldest first."""

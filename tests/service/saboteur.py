@@ -30,6 +30,7 @@ class OpenProducer(Producer):
 STEPS = {
     "fence": (OpenProducer, "init_transactions"),
     "learn": (TopicOperator, "process"),
+    "edit": (TopicOperator, "edit"),
     "produce": (OpenProducer, "produce"),
     "offsets": (OpenProducer, "send_offsets_to_transaction"),
     "commit": (OpenProducer, "commit_transaction"),

@@ -1,21 +1,44 @@
 """Replicas that die, freeze or compete."""
 
+import json
+import random
 import signal
 import time
+from contextlib import closing
 
 import pytest
 
 from tests.servers.kafka import LocalKafka
 from tests.service.checker import check
+from topicwire.operators.edits import Block, Hide, Merge, Name, Pin, Resize
+from topicwire.pipeline.threads import Periodic
 
 OFTEN = ("--snapshot-messages", 200, "--batch-size", 60)
 
 
+def random_editor(rig, rng):
+    """Each call asks for one edit, of a topic that was live at the last entry of the catalogue."""
+    state = rig.saved_state()
+    digests = [state.operator.digest(word) for word in ("oil", "goal", "bank", "court")]
+
+    def request():
+        entries = {entry["id"]: entry for entry in (json.loads(m.value()) for m in list(rig.received[rig.catalogue]))}
+        live = [topic for topic, entry in entries.items() if entry["retired"] is None]
+        first, second = rng.choices(live or [0], k=2)
+        on, name = rng.random() < 0.6, f"Name {rng.randrange(100)}"
+        marks = [Name(first, name if on else None), Pin(first, on), Hide(first, on), Block(rng.choice(digests), on)]
+        rig.request_edits(rng.choice([*marks, Merge(first, second), Resize(rng.randint(6, 20))]), lineage=state.lineage)
+
+    return request
+
+
 @pytest.mark.timeout(3600)
-def test_kills_at_random_moments(s3_rig, rng, long_run):
+def test_kills_and_edits_at_random_moments(s3_rig, rng, long_run):
     rig, kills = s3_rig, 200 if long_run else 8
     options = ("--snapshot-messages", 3000, "--keep-snapshots", 5, "--batch-size", 300, "--failover-seconds", 1)
-    with rig.trickle(40):
+    rig.send_articles(100)
+    rig.drain()
+    with rig.trickle(40), closing(Periodic(random_editor(rig, random.Random(rng.random())), 0.5)) as editor:
         for _ in range(kills):
             replica = rig.start(*options)
             # Most die at work, and the rest somewhere between start-up and the end of recovery.
@@ -26,9 +49,14 @@ def test_kills_at_random_moments(s3_rig, rng, long_run):
                 time.sleep(rng.uniform(0.3, 1.8))
             assert replica.running, replica.log
             replica.kill()
+    editor.check()
     rig.drain()
     check(rig)
-    print(f"\n{kills} kills over {len(rig.sent):,} messages")
+    answers = rig.journal_entries("edited")
+    assert [answer["request"]["offset"] for answer in answers] == list(range(rig.end_of(rig.edits)))
+    made = sum(not answer["refusal"] for answer in answers)
+    assert made > kills / 2
+    print(f"\n{kills} kills and {made} edits over {len(rig.sent):,} messages")
 
 
 @pytest.mark.parametrize(
