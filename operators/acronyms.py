@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from topicwire.operators.byte_ops import Bytes, inlined, is_among, load_up_to8, packed, unsigned
+from topicwire.operators.byte_ops import Bytes, is_among, load_up_to8, packed, unsigned
+from topicwire.operators.jit import inlined
 
 # A list, since a rule for any capitals would also let through "NOT", and a stop word such as "ap" in "(AP)".
 _NAMES = "AI AU CIA ETA EU IS IT LA MIT NATO ONU UN US WHO"

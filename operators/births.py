@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.lanes import LANES, Floats, lanes_kernel, load, splat, store, total
+from topicwire.operators.jit import kernel
+from topicwire.operators.lanes import LANES, Floats, load, splat, store, total
 from topicwire.operators.srem_data import Candidates, Statistics
 from topicwire.operators.stories import RIPE_EVIDENCE, YOUTH, hand_over, topic_use
 
@@ -62,13 +63,13 @@ def least_missed(model: Statistics, spared: NDArray[np.bool_] | bool = False) ->
     return Birth(int(shortlist[chosen]), nearest if similarity[chosen, nearest] >= SUCCESSOR_SIMILARITY else None)
 
 
-@lanes_kernel
+@kernel
 def _fill_use(model: Statistics, use: NDArray[np.float64]) -> None:
     for topic in range(len(use)):
         use[topic] = topic_use(model, topic)
 
 
-@lanes_kernel
+@kernel
 def _take_back(model: Statistics, words: NDArray[np.int32], counts: Floats) -> None:
     """The topics learned the story's articles as they came. Each gives back its share of those counts."""
     for position in range(len(words)):
@@ -82,7 +83,7 @@ def _take_back(model: Statistics, words: NDArray[np.int32], counts: Floats) -> N
             model.word_totals[word] -= counts[position]
 
 
-@lanes_kernel
+@kernel
 def _compare(model: Statistics, shortlist: NDArray[np.int64], products: Floats) -> None:
     """Inner products of the shortlisted topics with every topic, and in the last row of each topic with itself.
 
@@ -99,7 +100,7 @@ def _compare(model: Statistics, shortlist: NDArray[np.int64], products: Floats) 
                 store(products, len(shortlist), block, load(products, len(shortlist), block) + shares * counts)
 
 
-@lanes_kernel
+@kernel
 def _hand_down(model: Statistics, slot: int, heir: int) -> None:
     """Empty the slot into that of its heir. If the two are the same, its counts leave the model."""
     word_topic, progress = model.word_topic, model.progress[0]

@@ -3,46 +3,24 @@
 The wide reads run past the byte they are asked about, so every buffer ends in `PADDING` spare bytes.
 """
 
-import zlib
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped, unused-ignore]
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from topicwire.operators.jit import inlined
+
 Bytes = NDArray[np.uint8]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 BLOCK = 64
 PADDING = 2 * BLOCK
 _INT64 = ir.IntType(64)
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)] + [-1])
-_SHARED_MODULES = ("acronyms", "byte_ops", "vocabulary")
-_SHARED_CODE = zlib.crc32(b"".join(Path(__file__).with_stem(stem).read_bytes() for stem in _SHARED_MODULES))
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls."""
-    # numba's cache notices changes only in the function's own file. The name, which it files the code under, covers
-    # the files that kernels inline code from.
-    function.__qualname__ += f"_{_SHARED_CODE:08x}"
-    return _compile(function, cache=True, nogil=True)
-
-
-def inlined(function: _Function) -> _Function:
-    """Compile a function that only kernels call."""
-    return _compile(function, forceinline=True, no_cpython_wrapper=True)
-
-
-def _compile(function: _Function, **options: Any) -> _Function:
-    # Nothing here allocates, so it does without numba's runtime, which counts references to every array passed.
-    options |= {"_nrt": False, "no_cfunc_wrapper": True}
-    return cast(_Function, njit(**options)(function))
 
 
 def _instruction(function: Callable[..., Any]) -> Callable[..., int]:

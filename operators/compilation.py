@@ -6,6 +6,7 @@ import threading
 from numba.core import event
 
 from topicwire.operators.births import give_birth
+from topicwire.operators.model import Model
 from topicwire.operators.stories import new_candidates
 from topicwire.operators.topic_operator import TopicOperator
 
@@ -37,7 +38,8 @@ def compile_kernels() -> None:
     operator.infer(["plain words"])
     operator.topics()
     operator.export()
-    give_birth(operator._model.statistics, new_candidates(), 0)
+    operator.digest("words")
+    give_birth(Model(operator.options).statistics, new_candidates(), 0)
 
 
 def is_compiled() -> bool:

@@ -12,17 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import (
-    PADDING,
-    Bytes,
-    copy_bytes,
-    decode,
-    kernel,
-    load8,
-    store8,
-    trailing_zeros,
-    unsigned,
-)
+from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, decode, load8, store8, trailing_zeros, unsigned
+from topicwire.operators.jit import kernel
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, Vocabulary, extended, find_or_add
 
 _MAX_ATTACHED = 30  # The limit of Unicode's stream-safe format, far above what any language needs.

@@ -5,7 +5,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.lanes import LANES, Floats, count_above, lanes_kernel, load, splat, total
+from topicwire.operators.jit import kernel
+from topicwire.operators.lanes import LANES, Floats, count_above, load, splat, total
 from topicwire.operators.model import Model
 from topicwire.operators.srem_data import NONE, Statistics
 from topicwire.operators.stories import usual_rate
@@ -37,7 +38,7 @@ def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int 
     return [list(islice(spelled, length)) for length in (best != NONE).sum(axis=1).tolist()]
 
 
-@lanes_kernel
+@kernel
 def _rank(
     model: Statistics,
     words: NDArray[np.int64],

@@ -5,10 +5,8 @@ the CPU, but without fastmath it may neither reorder nor fuse the arithmetic.
 """
 
 import operator
-import zlib
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 from llvmlite import ir
@@ -17,17 +15,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import kernel
+from topicwire.operators.jit import kernel
 
+lanes_kernel = kernel
 Floats = NDArray[np.float32]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 LANES = 16
 _LINE_BYTES = 4 * LANES
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_INLINED_FILES = "lanes", "learning", "perplexity", "srem_data", "stories", "workspace"
-_SOURCE_CHECKSUM = zlib.crc32(b"".join(Path(__file__).with_stem(stem).read_bytes() for stem in _INLINED_FILES))
 
 
 class Lanes(Protocol):
@@ -37,12 +33,6 @@ class Lanes(Protocol):
     def __sub__(self, other: "Lanes | float") -> "Lanes": ...
     def __mul__(self, other: "Lanes | float") -> "Lanes": ...
     def __truediv__(self, other: "Lanes | float") -> "Lanes": ...
-
-
-def lanes_kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls, under a name that changes with what it inlines, so no cache goes stale."""
-    function.__qualname__ += f"_{_SOURCE_CHECKSUM:08x}"
-    return kernel(function)
 
 
 def whole_lanes(count: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import inlined
+from topicwire.operators.jit import inlined
 from topicwire.operators.lanes import LANES
 from topicwire.operators.perplexity import LN_2
 from topicwire.operators.srem_data import MAX_USES, USE_BITS, Statistics

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import inlined
+from topicwire.operators.jit import inlined
 from topicwire.operators.lanes import load, total
 from topicwire.operators.workspace import LIKELIHOOD, THETA, Workspace
 

@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import PADDING, Bytes, inlined, kernel, load8, load_up_to8, unsigned
+from topicwire.operators.byte_ops import PADDING, Bytes, load8, load_up_to8, unsigned
+from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.passages import Text
 from topicwire.operators.vocabulary import ABSENT, extended, mix
 

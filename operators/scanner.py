@@ -11,15 +11,14 @@ from topicwire.operators.bags import Bags
 from topicwire.operators.byte_ops import (
     BLOCK,
     Bytes,
-    inlined,
     is_among,
-    kernel,
     load_up_to8,
     packed,
     trailing_zeros,
     unsigned,
     word_bits,
 )
+from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.passages import Text
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add
 

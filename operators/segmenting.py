@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, decode, inlined, kernel, unsigned
+from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, decode, unsigned
+from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.passages import Text
 
 _SPACED, _HAN, _KATAKANA, _GRAMMAR = range(4)

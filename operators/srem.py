@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
-from topicwire.operators.byte_ops import inlined, wrapping_product
+from topicwire.operators.byte_ops import wrapping_product
+from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import (
     LANES,
     Floats,
     Lanes,
     count_above,
-    lanes_kernel,
     largest,
     load,
     maximum,
@@ -72,7 +72,7 @@ _CLEARLY = 1.001  # An empty topic equals the stream at large, and rounding must
 MIXERS = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D
 
 
-@lanes_kernel
+@kernel
 def run(
     model: Statistics,
     candidates: Candidates,
@@ -250,7 +250,7 @@ def _alpha(model: Statistics, topic: int) -> float:
     return float(MEAN_ALPHA * shape + COMMON_ALPHA * reach * reach)
 
 
-@lanes_kernel
+@kernel
 def fill_alpha(model: Statistics, alpha: NDArray[np.float64]) -> None:
     for topic in range(len(alpha)):
         alpha[topic] = _alpha(model, topic)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import inlined
+from topicwire.operators.jit import inlined
 from topicwire.operators.lanes import LANES, Floats
 from topicwire.operators.srem_data import MAX_USES, USE_BITS, Candidates, Statistics
 from topicwire.operators.workspace import EXPLAINED, NOVELTY, SHARED, Workspace

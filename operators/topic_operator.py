@@ -19,7 +19,6 @@ from topicwire.operators.history import History, Period
 from topicwire.operators.interrupts import uninterrupted
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.matching import Match, match_topics
-from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.parts import Parts
 from topicwire.operators.passages import Passage
@@ -103,10 +102,6 @@ class TopicOperator:
     def former_sizes(self) -> frozenset[int]:
         """The numbers of topics that the model had before it was resized."""
         return self._parts.former_sizes
-
-    @property
-    def _model(self) -> Model:
-        return self._parts.model
 
     @property
     def catalogue_version(self) -> int:

@@ -5,16 +5,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import (
-    PADDING,
-    Bytes,
-    copy_bytes,
-    inlined,
-    kernel,
-    load_up_to8,
-    unsigned,
-    wrapping_product,
-)
+from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, load_up_to8, unsigned, wrapping_product
+from topicwire.operators.jit import inlined, kernel
 
 MAX_WORD_BYTES = 128
 ABSENT = -1

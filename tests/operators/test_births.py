@@ -37,7 +37,7 @@ def test_a_duplicate_makes_way_and_its_twin_succeeds_it():
     texts, subjects, start = breaking_story(before=8000)
     operator = TopicOperator(8)
     operator.process(texts[:start])
-    statistics = operator._model.statistics
+    statistics = operator._parts.model.statistics
     twins = np.argsort(statistics.topic_totals)[[0, -1]]
     for sums in (statistics.word_topic.T, statistics.topic_totals, statistics.topic_uses, statistics.topic_activity):
         sums[twins] = sums[twins].mean(axis=0)
@@ -54,7 +54,7 @@ def test_a_birth_leaves_the_sums_consistent(num_topics):
     operator = TopicOperator(num_topics)
     operator.process(texts[:start] + [texts[row] for row in np.flatnonzero(subjects == 0)])
     assert retired(operator)
-    statistics = operator._model.statistics
+    statistics = operator._parts.model.statistics
     assert statistics.word_topic.min() >= 0
     np.testing.assert_allclose(statistics.word_topic.sum(axis=0)[:num_topics], statistics.topic_totals, rtol=1e-3)
     np.testing.assert_allclose(statistics.word_topic.sum(axis=1), statistics.word_totals, rtol=1e-3)
@@ -66,7 +66,7 @@ def test_a_birth_leaves_the_sums_consistent(num_topics):
 def test_an_unchanging_stream_has_no_births_and_its_ids_settle(num_topics):
     operator = TopicOperator(num_topics)
     operator.process(plant(articles=20_000).texts)
-    assert not operator._model.statistics.topic_young_until.any()
+    assert not operator._parts.model.statistics.topic_young_until.any()
     assert sum(entry.retired > 10_000 for entry in retired(operator)) < 0.05 * num_topics
 
 
@@ -77,7 +77,7 @@ def test_a_surge_in_a_known_subject_is_no_new_story():
     operator.process(planted.texts[:3000])
     issued = operator.next_topic_id
     operator.process(surge[:200])
-    assert operator._model.statistics.word_heat[:, 1].max() > 10
+    assert operator._parts.model.statistics.word_heat[:, 1].max() > 10
     assert operator.next_topic_id == issued
 
 
@@ -85,7 +85,7 @@ def test_a_surge_in_a_known_subject_is_no_new_story():
 def test_a_story_displaces_only_a_topic_smaller_than_itself(num_topics, born):
     operator = TopicOperator(num_topics)
     operator.process(breaking_story()[0])
-    assert operator._model.statistics.topic_young_until.any() == born
+    assert operator._parts.model.statistics.topic_young_until.any() == born
 
 
 @pytest.mark.parametrize("check", ALL_CHECKS)
@@ -94,7 +94,7 @@ def test_invariants_hold_across_a_birth(check, max_words):
     texts, make = breaking_story(before=500, after=200)[0], partial(TopicOperator, 9, max_words=max_words)
     operator = make()
     operator.process(texts)
-    assert operator._model.statistics.topic_young_until.any()
+    assert operator._parts.model.statistics.topic_young_until.any()
     check(make, texts)
 
 
@@ -102,7 +102,7 @@ def test_invariants_hold_across_a_birth(check, max_words):
 def test_an_articles_influence_halves_with_each_half_life(half_life):
     texts, operator = plant(2, 1000 + half_life, mixed=False).texts, TopicOperator(2, half_life=half_life)
     operator.process([*texts[:1000], "earlier", *texts[1001:], "later"])
-    words, totals = operator.export().words, operator._model.statistics.word_totals
+    words, totals = operator.export().words, operator._parts.model.statistics.word_totals
     assert totals[words.index("earlier")] / totals[words.index("later")] == pytest.approx(0.5, rel=1e-3)
 
 

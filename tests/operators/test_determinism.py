@@ -28,7 +28,7 @@ def fingerprint():
         texts += [text.replace("a", "y") for text in breaking_story()[0]]
         ids = [str(number % 1500) if number < 2000 else None for number in range(len(texts))]
         assignments = operator.process(texts, ids=ids, all_topics=True), operator.infer(texts), operator.topics()
-        assert operator._model.statistics.topic_young_until.any()
+        assert operator._parts.model.statistics.topic_young_until.any()
         digest.update(msgspec.json.encode(assignments) + operator.to_bytes())
     return digest.hexdigest()
 

@@ -61,7 +61,7 @@ def test_labels_keep_their_words_however_small_the_vocabulary(max_words):
 
 
 def test_survivors_keep_their_counts_and_the_totals_follow(trained):
-    statistics = trained._model.statistics
+    statistics = trained._parts.model.statistics
     before = dict(zip(trained.export().words, statistics.word_topic.copy(), strict=False))
     trained.process(junk(100, 50))
     after = dict(zip(trained.export().words, statistics.word_topic, strict=False))

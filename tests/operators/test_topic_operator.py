@@ -124,12 +124,12 @@ def test_fit_is_measured_before_learning(trained):
 
 
 def test_topics_are_ranked_by_distinctive_words(trained):
-    statistics = trained._model.statistics
+    statistics = trained._parts.model.statistics
     counts = statistics.word_topic[: trained.vocabulary_size, :8].astype(float)
     words, topics = trained.export().words, trained.topics(top_words=5)
     rates = np.array([np.mean([word in text.split() for text in PLANTED.texts]) for word in words])
     elsewhere = rates[:, None] * (1 - counts / counts.sum(axis=1, keepdims=True))
-    probabilities = counts / (counts.sum(axis=0) + trained._model.prior_mass())
+    probabilities = counts / (counts.sum(axis=0) + trained._parts.model.prior_mass())
     scores = probabilities**2 / probabilities.sum(axis=1, keepdims=True) / (1 + (elsewhere / 0.03) ** 2)
     assert [topic.words for topic in topics] == [[words[word] for word in np.argsort(-row)[:5]] for row in scores.T]
     assert [topic.share for topic in topics] == pytest.approx(counts.sum(axis=0) / counts.sum(), abs=1e-4)
