@@ -19,14 +19,16 @@ from pathlib import Path
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from topicwire.pipeline.reading.lines import read_chunks
+from topicwire.pipeline.reading.files import FileReader
+from topicwire.pipeline.settings import FieldSettings
 
 PARTITIONS = 6
 
 
 def distinct_messages(corpus: str, count: int) -> list[bytes]:
     """Each has its own id and a number in its text, or the service would take it for a repeat and not learn it."""
-    articles = cycle([json.loads(line) for chunk in read_chunks([corpus]) for _, line in chunk.lines])
+    chunks = FileReader([corpus], FieldSettings()).chunks()
+    articles = cycle([article.original for chunk in chunks for _, article in chunk.articles])
     return [
         json.dumps(article | {"id": number, "text": f"{article['text']} {number}"}).encode()
         for number, article in zip(range(count), articles, strict=False)

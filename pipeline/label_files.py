@@ -1,6 +1,5 @@
 """`topicwire label`: the operator over files."""
 
-import functools
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -8,9 +7,8 @@ from contextlib import contextmanager
 
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.reading.articles import Article, Unreadable
-from topicwire.pipeline.reading.lines import Chunk, read_chunks, total_size
-from topicwire.pipeline.reading.messages import ArticleReader
+from topicwire.pipeline.reading.articles import Unreadable
+from topicwire.pipeline.reading.files import Chunk, FileReader
 from topicwire.pipeline.records import FileSource, RecordEncoder, assign
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings, ServiceSettings
 from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest
@@ -29,11 +27,11 @@ def label_files(
     frozen: bool,
 ) -> None:
     """Write a record for each article, and save only when all are written, so that a failed run can be repeated."""
-    size = total_size(files)
+    reader = FileReader(files, fields)
     state = _open_state(store, model, frozen=frozen)
-    labeller = _Labeller(state, fields, record, frozen=frozen)
-    with _progress_bar(size) as advance:
-        for chunk in read_chunks(files):
+    labeller = _Labeller(state, reader, record, frozen=frozen)
+    with _progress_bar(reader.size) as advance:
+        for chunk in reader.chunks():
             _write(labeller.label(chunk), learning=store is not None and not frozen)
             advance(chunk.bytes_read)
     if store and not frozen and labeller.labelled:
@@ -46,11 +44,18 @@ def label_files(
             "If the ids are only row numbers, leave them out or name another --id-field.",
             *(labeller.repeats, labeller.labelled),
         )
-    if labeller.failed:
+    if filtered := reader.passed_over["filtered"]:
+        log.info("--filter took %s articles and left out %s.", f"{labeller.labelled:,}", f"{filtered:,}")
+    if unchanged := reader.passed_over["unchanged"]:
+        log.info("Passed over %s updates that did not resend their text.", f"{unchanged:,}")
+    if reader.failed:
         saved = " and learned" if store and not frozen else ""
+        unlisted = f", {reader.unlisted:,} of them not listed" if reader.unlisted else ""
         raise UserError(
-            f"{labeller.failed:,} of {labeller.failed + labeller.labelled:,} lines could not be read",
-            f"The other {labeller.labelled:,} were labelled{saved}; mend the lines above and give only those again.",
+            f"{reader.failed:,} of {reader.failed + labeller.labelled:,} lines could not be read{unlisted}",
+            f"The other {labeller.labelled:,} were labelled{saved}; mend the lines above and give only those again."
+            if labeller.labelled
+            else "Nothing was labelled; the lines above say why.",
         )
 
 
@@ -74,37 +79,29 @@ def _open_state(store: Store | None, model: ModelSettings, *, frozen: bool) -> S
 
 
 class _Labeller:
-    def __init__(self, state: State, fields: FieldSettings, record: RecordSettings, *, frozen: bool) -> None:
-        self._assign = functools.partial(assign, state.operator, learn=not frozen, all_topics=record.all_topics)
-        self._lineage = state.lineage
-        self._reader = ArticleReader(fields)
+    def __init__(self, state: State, reader: FileReader, record: RecordSettings, *, frozen: bool) -> None:
+        self._state, self._reader, self._frozen, self._all_topics = state, reader, frozen, record.all_topics
         self._encoder = RecordEncoder(record)
-        self.labelled = self.failed = self.repeats = 0
+        self.labelled = self.repeats = 0
 
     def label(self, chunk: Chunk) -> list[bytes]:
-        articles: list[tuple[int, Article]] = []
-        for line, value in chunk.lines:
-            reading = self._reader.read_text(value, must_be_json=chunk.is_json)
-            if isinstance(reading, Article):
-                articles.append((line, reading))
-            else:
-                self._report(chunk.file, line, reading)
-        assignments = self._assign([article for _, article in articles])
-        records = []
-        for (line, article), assignment in zip(articles, assignments, strict=True):
-            identifier = article.id or f"{chunk.file}:{line}"
-            record = self._encoder.encode(identifier, article, assignment, self._lineage, FileSource(chunk.file, line))
-            if isinstance(record, bytes):
-                records.append(record)
-            else:
-                self._report(chunk.file, line, record)
-        self.labelled += len(records)
+        state, file, encode = self._state, chunk.file, self._encoder.encode
+        articles = [article for _, article in chunk.articles]
+        assignments = assign(state.operator, articles, learn=not self._frozen, all_topics=self._all_topics)
+        if articles and not self._frozen:
+            state.calendar.note(state.operator.articles, articles[-1])
+        records = [
+            (line, encode(article.id or f"{file}:{line}", article, assignment, state.lineage, FileSource(file, line)))
+            for (line, article), assignment in zip(chunk.articles, assignments, strict=True)
+        ]
+        self.labelled += sum([type(record) is bytes for _, record in records])
         self.repeats += sum([assignment.repeat for assignment in assignments])
-        return records
-
-    def _report(self, file: str, line: int, problem: Unreadable) -> None:
-        self.failed += 1
-        log.warning("%s:%d: %s", file, line, problem.detail)
+        for place, line, identifier in reversed(chunk.deletions):
+            records.insert(place, (line, self._encoder.encode_deletion(identifier)))
+        for line, record in records:
+            if type(record) is Unreadable:
+                self._reader.report(file, line, record)
+        return [record for _, record in records if type(record) is bytes]
 
 
 def _write(records: list[bytes], *, learning: bool) -> None:

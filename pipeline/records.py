@@ -1,5 +1,6 @@
 """From articles to output records, the same for Kafka and for files."""
 
+import math
 from typing import Any
 
 import msgspec
@@ -36,14 +37,19 @@ class Record(msgspec.Struct, gc=False, omit_defaults=True):
     source: KafkaSource | FileSource
     repeat: bool = False
     article: Any = None
+    article_omitted: bool = False
 
 
 def assign(operator: TopicOperator, articles: list[Article], *, learn: bool, all_topics: bool) -> list[Assignment]:
     texts = [article.text for article in articles]
     if not learn:
         return operator.infer(texts, all_topics=all_topics)
-    # Only an article's own id marks a revision. A key or a line number that stands in for one may well recur.
-    return operator.process(texts, ids=[article.id for article in articles], all_topics=all_topics)
+    return operator.process(texts, ids=revision_ids(articles), all_topics=all_topics)
+
+
+def revision_ids(articles: list[Article]) -> list[str | None]:
+    """Only an article's own id marks a revision. A key or a row number that stands in for one may well recur."""
+    return [None if article.id_may_recur else article.id for article in articles]
 
 
 class RecordEncoder:
@@ -52,13 +58,31 @@ class RecordEncoder:
         self._encode = (msgspec.json.Encoder() if output_format == "json" else msgspec.msgpack.Encoder()).encode
 
     def encode(
-        self, identifier: str, article: Article, assignment: Assignment, lineage: str, source: KafkaSource | FileSource
+        self,
+        identifier: str,
+        article: Article,
+        assignment: Assignment,
+        lineage: str,
+        source: KafkaSource | FileSource,
+        max_bytes: float = math.inf,
     ) -> bytes | Unreadable:
+        """An embedded article is left out if the record cannot be encoded with it, or would exceed `max_bytes`."""
         stamp = ModelStamp(lineage, assignment.articles, assignment.warming_up)
-        original = article.original if self._embed_article else None
         record = Record(
-            identifier, assignment.topics, assignment.tokens, assignment.fit, stamp, source, assignment.repeat, original
+            identifier, assignment.topics, assignment.tokens, assignment.fit, stamp, source, assignment.repeat
         )
+        if self._embed_article:
+            record.article = article.original
+            value = self._encoded(record)
+            if isinstance(value, bytes) and len(value) <= max_bytes:
+                return value
+            record.article, record.article_omitted = None, True
+        return self._encoded(record)
+
+    def encode_deletion(self, identifier: str) -> bytes | Unreadable:
+        return self._encoded({"id": identifier, "deleted": True, "topics": []})
+
+    def _encoded(self, record: object) -> bytes | Unreadable:
         try:
             return self._encode(record)
         except (TypeError, ValueError, OverflowError, RecursionError) as error:

@@ -11,10 +11,13 @@ from topicwire.pipeline.errors import DeniedError, UserError
 from topicwire.pipeline.interventions import talking_to
 from topicwire.pipeline.journal import Offsets
 from topicwire.pipeline.kafka.cluster import Cluster, positions
+from topicwire.pipeline.kafka.compaction import is_compacted
 from topicwire.pipeline.kafka.polling import headers_of, offset_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.reading.decoding import decode
+from topicwire.pipeline.reading.envelopes import open_envelopes
 
 
 def redrive_dead_letters(cluster: Cluster) -> None:
@@ -28,6 +31,10 @@ def redrive_dead_letters(cluster: Cluster) -> None:
             f"Besides the service's ACLs, grant Write on {names.input_topic}, and Read and Delete on "
             f"{names.dead_letter_topic}. Running it again moves nothing twice.",
         ) from error
+
+
+def _takes_down(value: bytes | None) -> bool:
+    return value is None or (isinstance(item := decode(value), dict) and open_envelopes(item).is_deletion)
 
 
 class _Origin(NamedTuple):
@@ -69,7 +76,7 @@ class _Redrive:
         cluster.delete_below(self._topic, ends)
 
     def _find_superseding(self, starts: Offsets, ends: Offsets) -> dict[tuple[int, bytes | None], int]:
-        """For each letter's key, the last tombstone in the input, or on a compacted input the last message."""
+        """For each letter's key, the last takedown in the input, or on a compacted input the last message."""
         found: dict[tuple[int, bytes | None], int] = {}
         oldest: Offsets = {}
         for _, _, letters in self._letters.scan(self._shape.id, starts, ends):
@@ -78,11 +85,11 @@ class _Redrive:
                     found[origin.partition, key] = -1
                     oldest[origin.partition] = min(origin.offset, oldest.get(origin.partition, origin.offset))
         topic = self._names.input_topic
-        compacted = "compact" in self._cluster.topic_config(topic).get("cleanup.policy", "")
+        compacted = is_compacted(self._cluster.topic_config(topic))
         input_ends = self._cluster.end_offsets(topic, oldest, committed=True)
         for partition, _, messages in self._input.scan(self._input_shape.id, oldest, input_ends):
             for message in messages:
-                if (partition, message.key()) in found and (compacted or message.value() is None):
+                if (partition, message.key()) in found and (compacted or _takes_down(message.value())):
                     found[partition, message.key()] = offset_of(message)
         return found
 

@@ -1,5 +1,6 @@
 """Plays both neighbours of the service: the producer of articles and the consumer of assignments."""
 
+import json
 import logging
 import sys
 import tempfile
@@ -20,7 +21,9 @@ from topicwire.pipeline.demo.sample import DESKS, generate_articles
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.kafka.polling import poll_arrivals
 from topicwire.pipeline.logs import log, printable
-from topicwire.pipeline.reading.lines import read_chunks, total_size
+from topicwire.pipeline.reading.articles import Reason, Unreadable
+from topicwire.pipeline.reading.files import FileReader
+from topicwire.pipeline.records import revision_ids
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.status import Phase
 from topicwire.pipeline.service.supervisor import supervise
@@ -33,43 +36,60 @@ _SAMPLE_ARTICLES = 3000
 # The embedded broker silently drops all but the last 5 MiB of a partition, so little may be under way at once.
 _MAX_UNANSWERED_MESSAGES = 2000
 _MAX_UNANSWERED_BYTES = 2 << 20
+_MAX_KEY_BYTES = 500
+_TOO_LONG = Unreadable(Reason.OVER_LIMIT, "it is too long for the embedded broker, though not for `topicwire label`")
+
+_Message = tuple[bytes | None, bytes]
 
 
 def run_demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> None:
+    reader = FileReader([] if file is None else [file], fields)
+    messages: Iterator[_Message]
     if file is None:
-        messages = map(msgspec.json.encode, generate_articles(_SAMPLE_ARTICLES))
+        if fields.filter:
+            raise UserError("--filter has no file to choose from", "Give `demo` a file, or leave the option out.")
+        messages = ((None, msgspec.json.encode(article)) for article in generate_articles(_SAMPLE_ARTICLES))
         model = model if model.num_topics is not None else replace(model, num_topics=len(DESKS))
     else:
-        total_size([file])
+        messages, fields = _messages_from(reader), FieldSettings()
     prepare_kernels()
     log.info("Streaming %s through an embedded Kafka broker.", file or "generated news")
     log.setLevel(logging.WARNING)
     board = Board()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
         context = Context(EmbeddedCluster(), Store(folder), model, fields, RecordSettings(), ServiceSettings())
-        neighbours = pool.submit(_feed_and_watch, context, messages if file is None else _lines_of(file), board)
+        neighbours = pool.submit(_feed_and_watch, context, messages, board)
         try:
             supervise(context)
         finally:
             context.stop.set()
         neighbours.result()
         if not board.assignments:
-            raise UserError("no article was labelled", "Give a file with a JSON object or plain text on each line.")
+            raise UserError(
+                "no article was labelled", "Give JSON, CSV or text files of articles, and check the options."
+            )
         topics = require_newest(context.store).operator.topics(8)
-    print(f"Labelled {board.assignments:,} articles, with {board.dead_letters:,} dead letters. The largest topics:\n")
+    dead_letters = board.dead_letters + reader.failed
+    print(f"Labelled {board.assignments:,} articles, with {dead_letters:,} dead letters. The largest topics:\n")
     print_topics(topics, limit=ROWS)
     print(f"\nThe last record on the output topic:\n{printable(board.last_record.decode())}")
 
 
-def _lines_of(file: str) -> Iterator[bytes]:
-    for chunk in read_chunks([file]):
-        for number, line in chunk.lines:
-            if len(line) > _MAX_UNANSWERED_BYTES:
-                raise UserError(f"{file}:{number} is too long for the embedded broker", "Use `topicwire label`.")
-            yield line
+def _messages_from(reader: FileReader) -> Iterator[_Message]:
+    """Read here rather than by the service, so that a bad line is reported by its number in the file."""
+    for chunk in reader.chunks():
+        for (line, article), identifier in zip(
+            chunk.articles, revision_ids([a for _, a in chunk.articles]), strict=True
+        ):
+            value = json.dumps({"id": identifier, "text": article.text}, ensure_ascii=False).encode(errors="replace")
+            key = (article.id or f"{chunk.file}:{line}").encode(errors="replace")[:_MAX_KEY_BYTES]
+            if len(value) > _MAX_UNANSWERED_BYTES:
+                reader.report(chunk.file, line, _TOO_LONG)
+            else:
+                yield key, value
 
 
-def _feed_and_watch(context: Context, messages: Iterator[bytes], board: Board) -> None:
+def _feed_and_watch(context: Context, messages: Iterator[_Message], board: Board) -> None:
     live = Live(auto_refresh=False, transient=True)
     try:
         with closing(_consumer_of_outcomes(context)) as consumer:
@@ -103,7 +123,7 @@ def _consumer_of_outcomes(context: Context) -> Consumer:
     return consumer
 
 
-def _feed(context: Context, messages: Iterator[bytes], board: Board, *, paced: bool) -> Iterator[None]:
+def _feed(context: Context, messages: Iterator[_Message], board: Board, *, paced: bool) -> Iterator[None]:
     """Send a little on each turn, until every message has its outcome."""
     producer = context.cluster.producer({"message.max.bytes": 2 * _MAX_UNANSWERED_BYTES})
     unanswered: deque[int] = deque()
@@ -117,9 +137,10 @@ def _feed(context: Context, messages: Iterator[bytes], board: Board, *, paced: b
         # Slowly at first on a terminal, since that is when the topics form.
         allowed = min(_MAX_UNANSWERED_MESSAGES, 10 + answered // 5) if paced else _MAX_UNANSWERED_MESSAGES
         room = _MAX_UNANSWERED_BYTES - sum(unanswered)
-        while upcoming is not None and len(unanswered) < allowed and len(upcoming) <= room:
-            producer.produce(context.cluster.settings.input_topic, upcoming, partition=0)
-            unanswered.append(len(upcoming))
-            sent, room, upcoming = sent + 1, room - len(upcoming), next(messages, None)
+        while upcoming is not None and len(unanswered) < allowed and len(upcoming[1]) <= room:
+            key, value = upcoming
+            producer.produce(context.cluster.settings.input_topic, value, key, partition=0)
+            unanswered.append(len(value))
+            sent, room, upcoming = sent + 1, room - len(value), next(messages, None)
         producer.flush()
         yield

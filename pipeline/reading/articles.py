@@ -1,9 +1,13 @@
 """What a message or a line of a file turns out to be."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
+
+MAX_MESSAGE_BYTES = 16 << 20
+MAX_NESTING = 100
+MAX_TAGS = 100_000
 
 
 class Reason(StrEnum):
@@ -15,16 +19,38 @@ class Reason(StrEnum):
     INVALID_SCHEMA_DATA = "invalid_schema_data"
     NOT_AN_ARTICLE = "not_an_article"
     NO_TEXT = "no_text"
+    OVER_LIMIT = "over_limit"
     UNDELIVERABLE = "undeliverable"
     SKIPPED = "skipped"
 
 
 class Article(msgspec.Struct, gc=False):
+    """`id_may_recur` is set for an id, such as a row number, that another article may well have too."""
+
     id: str | None
     text: str
     original: Any
+    id_may_recur: bool = False
+
+
+class Deletion(msgspec.Struct, gc=False):
+    id: str | None
+
+
+class PassedOver(msgspec.Struct, gc=False):
+    """A message that gets no output, on purpose. `found` is what the filter found in its field."""
+
+    reason: Literal["filtered", "unchanged"]
+    original: Any
+    found: Any = None
 
 
 class Unreadable(msgspec.Struct, gc=False):
     reason: Reason
     detail: str
+
+
+Reading = Article | Deletion | PassedOver | Unreadable
+
+TOO_LARGE = Unreadable(Reason.OVER_LIMIT, f"it is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB for one article")
+NAMELESS_DELETION = Unreadable(Reason.NOT_AN_ARTICLE, "a delete event that names no article; see --id-field")

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from topicwire.pipeline.reading.names import plain_name
+from topicwire.pipeline.reading.names import ENVELOPES, SECTIONS, plain_name
 
 _NAMES = (
     *("published", "publishedat", "datepublished", "pubdate", "publishdate", "publisheddate", "publicationdate"),
@@ -13,7 +13,6 @@ _NAMES = (
     *("createdat", "createdutc", "datecreated", "created", "timestamp", "time", "updatedat", "updated"),
 )
 _RANKS = {name: rank for rank, name in enumerate(_NAMES)}
-_HOLDERS = {"payload", "after", "data", "source", "article", "item", "fields", "meta", "metadata", "attributes"}
 # Between these, a number's size tells seconds from milliseconds, and both from 20260302 and 20260302090000.
 _EARLIEST, _LATEST = 3e8, 4.2e9
 
@@ -25,7 +24,7 @@ def published_at(original: Any, depth: int = 4) -> float | None:
     named = [(plain_name(key), value) for key, value in original.items()]
     # An envelope's own date says when it was sent, so the article inside comes first.
     for name, value in named:
-        if name in _HOLDERS and (seconds := published_at(value, depth - 1)) is not None:
+        if (name in ENVELOPES or name in SECTIONS) and (seconds := published_at(value, depth - 1)) is not None:
             return seconds
     dated = sorted((item for item in named if item[0] in _RANKS), key=lambda item: _RANKS[item[0]])
     return next((seconds for _, value in dated if (seconds := _seconds(value)) is not None), None)

@@ -1,108 +1,188 @@
-"""From a message's bytes to an article: a JSON object, a msgpack map, or plain text."""
+"""From a message to an article, a deletion, a deliberate skip, or the reason why it is none of them."""
 
-import functools
-import json
-from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgpack
-
-from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
+from topicwire.pipeline.reading.articles import MAX_TAGS, Article, Deletion, PassedOver, Reading, Reason, Unreadable
+from topicwire.pipeline.reading.decoding import decode
+from topicwire.pipeline.reading.envelopes import (
+    Opened,
+    announces_deletion,
+    fields_found,
+    open_envelopes,
+    wrapped_articles,
+)
+from topicwire.pipeline.reading.filters import FieldFilter
+from topicwire.pipeline.reading.layouts import LAYOUTS, Keys, Layout, ShapeCache
+from topicwire.pipeline.reading.markup import TooManyTagsError
+from topicwire.pipeline.reading.parts import (
+    Part,
+    find_body,
+    find_id,
+    find_summary,
+    find_title,
+    named_value,
+    stray_prose,
+)
+from topicwire.pipeline.reading.paths import MISSING, key_for, value_at
+from topicwire.pipeline.reading.values import clean, id_text
 from topicwire.pipeline.settings import FieldSettings
 
-ID_FIELDS = ("id",)
-TITLE_FIELDS = ("title", "headline")
-TEXT_FIELDS = ("text", "body", "content", "description", "summary")
+_TOO_MANY_TAGS = Unreadable(Reason.OVER_LIMIT, f"its HTML has more than {MAX_TAGS:,} tags")
 
-# Raw line breaks inside strings are common in real feeds, and unambiguous.
-_parse_json = json.JSONDecoder(strict=False).decode
+
+class Parts(NamedTuple):
+    id: Part
+    title: Part
+    text: Part
+
+
+class SeveralArticles(Unreadable):
+    """A message has one outcome, so it cannot be a list of articles. A file can."""
+
+    items: list[Any]
+
+
+# The keys of the id, the title and the text, and the layout if it has a field that may announce a deletion.
+_Shortcut = tuple[Any, Any, Any, Layout | None]
 
 
 class ArticleReader:
     def __init__(self, fields: FieldSettings) -> None:
-        self._wanted = [
-            (given.lower(),) if given else usual
-            for given, usual in (
-                (fields.id_field, ID_FIELDS),
-                (fields.title_field, TITLE_FIELDS),
-                (fields.text_field, TEXT_FIELDS),
-            )
-        ]
-        self._text_is_required = fields.text_field is not None
-        # A feed has few shapes, so the search for its fields is done once for each.
-        self._find_fields = functools.lru_cache(maxsize=64)(self._search_fields)
+        self._fields = fields
+        self._filter = FieldFilter(fields.filter) if fields.filter else None
+        self._shortcuts = ShapeCache(self._shortcut)
 
-    def read(self, value: bytes, headers: object = None) -> Article | Unreadable:
-        if value[:1] >= b"\x80" and _opens_msgpack_map(value):
-            try:
-                return self.read_object(msgpack.unpackb(value))
-            except (ValueError, OverflowError) as error:
-                return Unreadable(Reason.INVALID_MSGPACK, f"invalid msgpack: {str(error) or type(error).__name__}")
-        return self.read_text(value)
+    def read(self, value: bytes, headers: object = None) -> Reading:
+        decoded = decode(value)
+        return self.read_object(decoded) if type(decoded) is dict else self.read_decoded(decoded)
 
-    def read_text(self, value: bytes, *, must_be_json: bool = False) -> Article | Unreadable:
+    def read_decoded(self, decoded: dict[Any, Any] | str | Unreadable) -> Reading:
+        if isinstance(decoded, dict):
+            return self.read_object(decoded)
+        if isinstance(decoded, Unreadable):
+            return decoded
+        if self._filter and not self._filter.admits(None):
+            return PassedOver("filtered", decoded)
         try:
-            text = value.decode().lstrip("\ufeff \t\r\n")
-        except UnicodeDecodeError as error:
-            return Unreadable(Reason.NOT_UTF8, f"not UTF-8 text: {error.reason} at byte {error.start}")
-        if "\0" in text:
-            return Unreadable(Reason.NOT_UTF8, "not UTF-8 text: it has NUL bytes, as UTF-16 and binary formats do")
-        if must_be_json or text.startswith(("{", "[", '"')) or text == "null":
-            try:
-                return self._from_json(_parse_json(text))
-            except (ValueError, RecursionError) as error:
-                # Prose may open with a bracket or a quotation mark, but not with a brace.
-                if must_be_json or text[:64].lstrip("[ \t\r\n").startswith("{"):
-                    return Unreadable(Reason.INVALID_JSON, f"invalid JSON: {error}")
-        return Article(None, text, text)
+            return Article(None, clean(decoded), decoded)
+        except TooManyTagsError:
+            return _TOO_MANY_TAGS
 
-    def _from_json(self, parsed: Any) -> Article | Unreadable:
-        if type(parsed) is dict:
-            return self.read_object(parsed)
-        if type(parsed) is not str:
-            kind = "an array" if type(parsed) is list else json.dumps(parsed)[:20]
-            return Unreadable(Reason.NOT_AN_ARTICLE, f"expected one JSON object for each article, found {kind}")
-        if parsed.startswith('{"'):
-            return Unreadable(Reason.NOT_AN_ARTICLE, "a JSON object was encoded twice, as a string")
-        return Article(None, parsed, parsed)
+    def read_object(self, item: dict[Any, Any]) -> Reading:
+        """Most articles have strings in the first fields that `search` would try, and are spared it."""
+        shortcut = self._shortcuts[tuple(item)]
+        if shortcut is None:
+            return self.search(item)
+        id_key, title_key, text_key, layout = shortcut
+        title, text = "" if title_key is None else item[title_key], item[text_key]
+        if type(text) is not str or type(title) is not str or not text or text[0] == "{":
+            return self.search(item)
+        if layout and announces_deletion(item, layout):
+            return self.search(item)
+        if self._filter:
+            found = value_at(item, self._filter.path)
+            if found is None:
+                return self.search(item)
+            if not self._filter.admits(found):
+                return PassedOver("filtered", item, found)
+        try:
+            title, text = clean(title), clean(text)
+        except TooManyTagsError:
+            return _TOO_MANY_TAGS
+        identifier = None if id_key is None else id_text(item[id_key])
+        if text and (title or title_key is None) and (identifier or id_key is None):
+            return Article(identifier, f"{title}\n{text}", item)
+        return self.search(item)
 
-    def _search_fields(self, names: tuple[Any, ...]) -> list[list[str]]:
-        return [
-            [name for wanted in group for name in names if type(name) is str and name.lower() == wanted]
-            for group in self._wanted
-        ]
+    def _shortcut(self, keys: Keys) -> _Shortcut | None:
+        layout, fields = LAYOUTS[keys], self._fields
+        is_flat = not (layout.envelopes or layout.sections or layout.lists)
+        texts = layout.bodies or (layout.summaries if is_flat and len(layout.summaries) == 1 else ())
+        chosen = []
+        for path, usual in (
+            (fields.id_field, layout.ids),
+            (fields.title_field, layout.titles),
+            (fields.text_field, texts),
+        ):
+            key = key_for(keys, path) if path else usual[0] if usual else None
+            if key is MISSING or (key is None and layout.sections) or (path and "." in path and key != path):
+                return None
+            chosen.append(key)
+        id_key, title_key, text_key = chosen
+        # With any other text, `search` would look further in.
+        if text_key is None or not (text_key in layout.bodies or is_flat) or not (title_key or text_key in texts):
+            return None
+        may_delete = layout.deleted_flags or layout.actions or layout.before
+        return id_key, title_key, text_key, layout if may_delete else None
 
-    def read_object(self, item: dict[Any, Any]) -> Article | Unreadable:
-        id_names, title_names, text_names = self._find_fields(tuple(item))
-        title, text = _first_text(item, title_names), _first_text(item, text_names)
-        if type(title) is Unreadable:
-            return title
-        if type(text) is Unreadable:
-            return text
-        if not text_names and (self._text_is_required or not title_names):
-            found = ", ".join(str(name)[:40] for name in list(item)[:20]) or "none"
-            return Unreadable(Reason.NO_TEXT, f"no text field (fields found: {found}); name it with --text-field")
-        identifier = item[id_names[0]] if id_names else None
-        has_id = (
-            identifier != "" if type(identifier) in (str, int) else type(identifier) is float and isfinite(identifier)
-        )
-        return Article(str(identifier) if has_id else None, f"{title}\n{text}", item)
+    def search(self, item: dict[Any, Any]) -> Reading:
+        opened = open_envelopes(item)
+        # A delete event seldom has the filter's field, and must reach whichever pipeline labelled the article.
+        if opened.is_deletion:
+            return Deletion(find_id(opened, self._fields.id_field).value or None)
+        if several := self._several_articles(item, opened):
+            return several
+        if self._filter:
+            _, found = named_value(opened, self._filter.path)
+            found = None if found is MISSING else found
+            if not self._filter.admits(found):
+                return PassedOver("filtered", item, found)
+        try:
+            identifier, title, text = self._parts(opened)
+        except TooManyTagsError:
+            return _TOO_MANY_TAGS
+        if text.was_not_resent:
+            return PassedOver("unchanged", item)
+        if not text.value and (lack := self._lack(opened, title, text)):
+            return Unreadable(Reason.NO_TEXT, f"{lack} (fields found: {fields_found(item)}); name it with --text-field")
+        return Article(identifier.value or None, f"{title.value}\n{text.value}", item)
+
+    def explain(self, article: Article) -> Parts:
+        """What was taken for each part of an article, and from which field."""
+        if isinstance(article.original, dict):
+            return self._parts(open_envelopes(article.original))
+        return Parts(Part(), Part(), Part(article.text))
+
+    def _parts(self, opened: Opened) -> Parts:
+        fields = self._fields
+        text = find_body(opened, fields.text_field)
+        if not (text.value or text.was_not_resent or fields.text_field):
+            summary = find_summary(opened)
+            text = summary if summary.value or summary.was_not_resent or text.field is None else text
+        return Parts(find_id(opened, fields.id_field), find_title(opened, fields.title_field), text)
+
+    def _several_articles(self, item: dict[Any, Any], opened: Opened) -> SeveralArticles | None:
+        path = self._fields.text_field
+        for scope in opened.scopes:
+            if scope.layout.bodies and any(isinstance(scope.item[key], str | list) for key in scope.layout.bodies):
+                return None
+        if path and named_value(opened, path)[1] is not MISSING:
+            return None
+        if wrapped := wrapped_articles(item, path):
+            field, items = wrapped
+            detail = f"{field[:100]!r} holds a list of {len(items):,} articles; send each as a message of its own"
+            return SeveralArticles(Reason.NOT_AN_ARTICLE, detail, items)
+        return None
+
+    def _lack(self, opened: Opened, title: Part, text: Part) -> str | None:
+        """Why an article without a text cannot be labelled by its title, if it cannot."""
+        if text.is_unreadable:
+            return f"no text in the field {text.field!r}"
+        if self._fields.text_field:
+            return None if text.field else f"no text field {self._fields.text_field!r}"
+        if text.field is None and not title.value:
+            return "no text field"
+        if not self._fields.title_field and (field := stray_prose(opened)):
+            return f"no text field, though {field[:100]!r} may be it"
+        return None
 
 
-def _opens_msgpack_map(value: bytes) -> bool:
-    """No UTF-8 text opens this way."""
-    return value[0] <= 0x8F or (value[0] in (0xDE, 0xDF) and value[1:2] < b"\x80")
-
-
-def _first_text(item: dict[Any, Any], names: list[str]) -> str | Unreadable:
-    for name in names:
-        value = item[name]
-        if type(value) is list and all(type(paragraph) is str for paragraph in value):
-            value = "\n".join(value)
-        if type(value) is str:
-            if value:
-                return value
-        # Table exports write a missing value as NaN, and a title such as 1984 as a number.
-        elif value is not None and type(value) not in (int, float):
-            return Unreadable(Reason.NO_TEXT, f"the field {name!r} holds a {type(value).__name__}, not text")
-    return ""
+def id_in_key(key: bytes, fields: FieldSettings) -> str | None:
+    """A change event's key is an object too, and names the row even where the event does not."""
+    item = decode(key)
+    if not isinstance(item, dict):
+        return None
+    identifier = find_id(open_envelopes(item), fields.id_field and fields.id_field.rpartition(".")[2]).value
+    # MongoDB's connector writes the id in it as JSON again.
+    inner = decode(identifier.encode(errors="replace")) if identifier.startswith(("{", '"')) else identifier
+    return id_text(inner)

@@ -9,7 +9,7 @@ from topicwire.operators import Assignment, TopicOperator
 from topicwire.pipeline.dead_letters import was_learned
 from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of
-from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
+from topicwire.pipeline.reading.articles import Article, Reading, Reason, Unreadable
 from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.records import assign
 
@@ -21,7 +21,7 @@ class Outcome(msgspec.Struct, gc=False):
     partition: int
     offset: int
     headers: Headers | None
-    reading: Article | Unreadable | None
+    reading: Reading | None
     already_learned: bool
     assignment: Assignment | None = None
 
@@ -32,7 +32,7 @@ def parse_messages(messages: list[Message], reader: ArticleReader, progress: Pro
     for message in messages:
         partition, offset, value = partition_of(message), offset_of(message), message.value()
         headers = headers_of(message)
-        reading: Article | Unreadable | None
+        reading: Reading | None
         if skips and (partition, offset) in skips:
             reading = Unreadable(Reason.SKIPPED, "an operator stepped over it")
         else:

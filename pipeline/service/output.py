@@ -1,14 +1,16 @@
-"""Turns outcomes into Kafka records, one each, commits them and counts them."""
+"""Turns outcomes into Kafka records, at most one each, commits them and counts them."""
 
 import functools
-from collections import Counter
 from collections.abc import Sequence
 
 from topicwire.pipeline import dead_letters, metrics
 from topicwire.pipeline.journal import Entry
+from topicwire.pipeline.kafka.compaction import is_compacted
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer, refusal_error
 from topicwire.pipeline.logs import occasional_log
-from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
+from topicwire.pipeline.reading.alarm import Alarm
+from topicwire.pipeline.reading.articles import NAMELESS_DELETION, Article, Deletion, PassedOver, Reason, Unreadable
+from topicwire.pipeline.reading.messages import id_in_key
 from topicwire.pipeline.records import KafkaSource, RecordEncoder
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.health import count_articles
@@ -25,13 +27,14 @@ class Output:
         self._context, self._writer = context, writer
         self._names = context.cluster.settings
         self._encoder = RecordEncoder(context.record, context.service.output_format)
+        self._alarm = Alarm(context.fields.filter)
         self._read_limits()
 
     def _read_limits(self) -> None:
         """A refusal that can be foreseen saves an aborted transaction."""
         config = self._context.cluster.topic_config(self._names.output_topic)
         self._limits_are_stale = False
-        self._needs_keys = "compact" in config.get("cleanup.policy", "")
+        self._needs_keys = is_compacted(config)
         self._max_bytes = float(config.get("max.message.bytes", "inf")) - _RECORD_OVERHEAD_BYTES
 
     def commit(
@@ -49,14 +52,15 @@ class Output:
                 self._read_limits()
             source, target = map(cluster.recent_shape, (self._names.input_topic, self._names.output_topic))
             aligned = source is not None and target is not None and source.partitions == target.partitions
-            records = [self._record(outcome, lineage, aligned) for outcome in outcomes]
+            answered = [outcome for outcome in outcomes if type(outcome.reading) is not PassedOver]
+            records = [self._record(outcome, lineage, aligned, self._max_bytes) for outcome in answered]
         with status.stage("commit", timed=bool(outcomes)):
-            stand_in = functools.partial(self._stand_in, outcomes, set())
+            stand_in = functools.partial(self._stand_in, answered, records, lineage, aligned, set())
             journal_offset = self._writer.commit([*records, *catalogue], entry, offsets, stand_in)
         self._count(outcomes)
         return journal_offset
 
-    def _record(self, outcome: Outcome, lineage: str, aligned: bool) -> Outgoing:
+    def _record(self, outcome: Outcome, lineage: str, aligned: bool, room_to_embed: float) -> Outgoing:
         reading, key = outcome.reading, outcome.message.key()
         if type(reading) is Unreadable:
             return self._dead_letter(outcome, reading)
@@ -69,8 +73,11 @@ class Output:
             source = KafkaSource(
                 self._names.input_topic, outcome.partition, outcome.offset, timestamp if kind else None
             )
-            identifier = reading.id or _fallback_id(key, source)
-            value = self._encoder.encode(identifier, reading, outcome.assignment, lineage, source)
+            identifier = reading.id or _key_text(key) or f"{source.topic}:{source.partition}:{source.offset}"
+            value = self._encoder.encode(identifier, reading, outcome.assignment, lineage, source, room_to_embed)
+        elif type(reading) is Deletion:
+            deleted = reading.id or (key and id_in_key(key, self._context.fields)) or _key_text(key)
+            value = self._encoder.encode_deletion(deleted) if deleted else NAMELESS_DELETION
         if type(value) is bytes and len(value) > self._max_bytes:
             value = Unreadable(Reason.UNDELIVERABLE, f"its record of {len(value):,} bytes is too large for the output")
         if isinstance(value, Unreadable):
@@ -93,8 +100,17 @@ class Output:
         message = outcome.message
         return Outgoing(self._names.dead_letter_topic, message.value(), message.key(), ANY_PARTITION, headers)
 
-    def _stand_in(self, outcomes: list[Outcome], minimal: set[int], index: int, refusal: str) -> Outgoing:
-        """A refused record becomes a dead letter, and a refused dead letter a minimal one."""
+    def _stand_in(
+        self,
+        outcomes: list[Outcome],
+        records: list[Outgoing],
+        lineage: str,
+        aligned: bool,
+        minimal: set[int],
+        index: int,
+        refusal: str,
+    ) -> Outgoing:
+        """A refused record sheds its embedded article, then becomes a dead letter, and then a minimal one."""
         if index >= len(outcomes):
             raise refusal_error(self._names.catalogue_topic, refusal)
         outcome = outcomes[index]
@@ -104,30 +120,43 @@ class Output:
         if isinstance(outcome.reading, Unreadable):
             minimal.add(index)
             return self._dead_letter(outcome, outcome.reading, minimal=True)
+        if (lighter := self._record(outcome, lineage, aligned, room_to_embed=0)) != records[index]:
+            records[index] = lighter
+            return lighter
         return self._dead_letter(outcome, Unreadable(Reason.UNDELIVERABLE, f"its record was refused: {refusal}"))
 
     def _count(self, outcomes: list[Outcome]) -> None:
         count_articles(outcomes)
-        metrics.TOMBSTONES.inc(sum(outcome.reading is None for outcome in outcomes))
-        for reason, count in report_unreadable(outcomes, f"went to {self._names.dead_letter_topic}").items():
-            metrics.DEAD_LETTERS.labels(reason).inc(count)
+        problems: list[Unreadable] = []
+        filtered: list[PassedOver] = []
+        unchanged: list[PassedOver] = []
+        for reading in [outcome.reading for outcome in outcomes if type(outcome.reading) is not Article]:
+            if isinstance(reading, Unreadable):
+                problems.append(reading)
+                metrics.DEAD_LETTERS.labels(reading.reason).inc()
+            elif isinstance(reading, PassedOver):
+                (filtered if reading.reason == "filtered" else unchanged).append(reading)
+            else:
+                (metrics.TOMBSTONES if reading is None else metrics.DELETIONS).inc()
+        metrics.PASSED_OVER.labels("filtered").inc(len(filtered))
+        metrics.PASSED_OVER.labels("unchanged").inc(len(unchanged))
+        if problems:
+            report_unreadable(outcomes, f"went to {self._names.dead_letter_topic}")
+        self._alarm.note(len(outcomes), problems, filtered)
 
 
-def report_unreadable(outcomes: list[Outcome], fate: str) -> Counter[Reason]:
+def report_unreadable(outcomes: list[Outcome], fate: str) -> None:
     unreadable = [(outcome, outcome.reading) for outcome in outcomes if type(outcome.reading) is Unreadable]
     for outcome, problem in unreadable[:1]:
         _dead_letter_log.warning(
             "%d of %d messages %s. The first, partition %d offset %d: %s",
             *(len(unreadable), len(outcomes), fate, outcome.partition, outcome.offset, problem.detail),
         )
-    return Counter(problem.reason for _, problem in unreadable)
 
 
-def _fallback_id(key: bytes | None, source: KafkaSource) -> str:
+def _key_text(key: bytes | None) -> str | None:
     # A binary key would make an unreadable id.
-    if key and (text := key.decode(errors="surrogateescape")).isprintable():
-        return text
-    return f"{source.topic}:{source.partition}:{source.offset}"
+    return text if key and (text := key.decode(errors="surrogateescape")).isprintable() else None
 
 
 @functools.lru_cache(maxsize=1024)

@@ -62,7 +62,7 @@ def test_other_readable_messages(value, identifier, text):
     [
         (b'{"text": "cut', "invalid_json", "Unterminated string"),
         (b'[{"text": "cut', "invalid_json", "Unterminated string"),
-        (b'{"a":' * 100_000, "invalid_json", "recursion"),
+        (b'{"a":' * 100_000, "over_limit", "100 levels"),
         ("Café".encode("latin-1"), "not_utf8", "byte 3"),
         ('{"text": "a"}'.encode("utf-16-le"), "not_utf8", "NUL"),
         (msgpack.packb(ARTICLE)[:-3], "invalid_msgpack", "incomplete"),
@@ -70,7 +70,7 @@ def test_other_readable_messages(value, identifier, text):
         (None, "not_an_article", "null"),
         (json.dumps(ARTICLE), "not_an_article", "encoded twice"),
         ({"id": 1, "story_copy": "x"}, "no_text", "(fields found: id, story_copy); name it with --text-field"),
-        ({"title": "x", "text": {"html": "y"}}, "no_text", "'text' holds a dict"),
+        ({"title": "x", "text": {"words": "y"}}, "no_text", "no text in the field 'text'"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -1,8 +1,8 @@
 """`label`, `topics`, `export` and `snapshots`."""
 
+import csv
 import gzip
 import json
-import lzma
 import os
 import subprocess
 
@@ -57,19 +57,31 @@ def test_resuming_from_a_state_equals_one_run(articles, write, tmp_path, request
     assert [(item["articles"], item["damage"]) for item in listed] == [(100, None), (300, None)]
 
 
-def test_files_as_people_save_them_give_the_same_records(articles, write, tmp_path):
-    clean = write("clean.jsonl", articles[:20]).read_bytes()
-    spellings = {
-        "windows.JSONL": b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n"),
-        "gaps.txt": b"\n" + clean.replace(b"\n", b"\n \n").rstrip(),
-        "mac.jsonl": clean.replace(b"\n", b"\r"),
-        "packed.jsonl.gz": gzip.compress(clean),
-        "packed.jsonl.xz": lzma.compress(clean),
-    }
-    expected = results(label("-", input=clean.decode()))
-    for name, content in spellings.items():
-        (tmp_path / name).write_bytes(content)
-        assert results(label(tmp_path / name)) == expected, name
+def test_tables_whose_ids_are_row_numbers_are_learned_whole(articles, write, tmp_path):
+    for name, part in (("a.csv", articles[:20]), ("b.csv", articles[20:25])):
+        with (tmp_path / name).open("w") as file:
+            rows = [(number, article["title"], article["text"]) for number, article in enumerate(part)]
+            csv.writer(file).writerows([("id", "title", "text"), *rows])
+    records = label(tmp_path / "a.csv", tmp_path / "b.csv")
+    assert [record["id"] for record in records] == [str(number) for number in (*range(20), *range(5))]
+    expected = results(label(write("news.jsonl", articles[:25])))
+    assert [result[1:] for result in results(records)] == [result[1:] for result in expected]
+
+
+def test_deletions_keep_their_place_and_skips_are_counted(write):
+    events = [
+        {"before": None, "after": {"id": 1, "desk": "city", "text": "oil"}, "op": "c"},
+        {"before": None, "after": {"id": 2, "desk": "sport", "text": "goal"}, "op": "c"},
+        {"before": None, "after": {"id": 1, "desk": "city", "text": "__debezium_unavailable_value"}, "op": "u"},
+        {"before": {"id": 1}, "after": None, "op": "d"},
+        {"before": None, "after": {"id": 3, "desk": "city", "text": "gas"}, "op": "c"},
+    ]
+    result = topicwire("label", write("changes.jsonl", events), "--filter", "desk!=sport")
+    first, deletion, last = map(json.loads, result.stdout.splitlines())
+    assert (first["id"], deletion, last["id"]) == ("1", {"id": "1", "deleted": True, "topics": []}, "3")
+    assert last["model"]["articles"] == 2
+    assert "took 2 articles and left out 1" in result.stderr
+    assert "Passed over 1 updates" in result.stderr
 
 
 def test_a_bad_line_is_reported_and_the_rest_go_on(tmp_path):
@@ -156,10 +168,9 @@ def test_a_damaged_snapshot_stops_learning_but_not_reading(tmp_path):
     ("arguments", "cause"),
     [
         ("label missing.jsonl", "missing.jsonl does not exist"),
-        ("label .", "is a folder"),
-        ("label table.csv", "is a table"),
+        ("label table.csv", "has no text column"),
         ("label utf16.txt", "Save it as UTF-8"),
-        ("label array.txt", "is a JSON array"),
+        ("label - --filter language", "is not one rule"),
         ("label cut.gz", "cut.gz cannot be read"),
         ("label - --frozen", "--frozen has no model"),
         ("label - --frozen --state nowhere", "holds no snapshot"),
@@ -172,9 +183,8 @@ def test_a_damaged_snapshot_stops_learning_but_not_reading(tmp_path):
     ],
 )
 def test_mistakes_get_one_line(tmp_path, arguments, cause):
-    (tmp_path / "table.csv").write_text("id,text\n1,oil\n")
+    (tmp_path / "table.csv").write_text("id,copy\n1,oil\n")
     (tmp_path / "utf16.txt").write_text("oil\n", encoding="utf-16")
-    (tmp_path / "array.txt").write_text(json.dumps([{"text": "oil", "tags": ["oil"]}], indent=2))
     (tmp_path / "cut.gz").write_bytes(gzip.compress(b"oil\n" * 100)[:-9])
     assert cause in error_line(*arguments.split(), cwd=tmp_path, input="")
     assert not (tmp_path / "nowhere").exists()

@@ -10,7 +10,8 @@ from confluent_kafka.admin import ResourceType
 from tests.service.checker import check
 from tests.service.rig import Sent
 from topicwire.operators import ModelOptions
-from topicwire.pipeline.reading.lines import read_chunks
+from topicwire.pipeline.reading.files import FileReader
+from topicwire.pipeline.settings import FieldSettings
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 OUTAGE_SECONDS = 600
@@ -20,20 +21,19 @@ def test_a_corpus_goes_through_with_a_crash_and_a_restart(s3_rig, request):
     rig, path = s3_rig, request.config.getoption("--corpus")
     if not path:
         pytest.skip("no --corpus was given")
-    lines = [line for chunk in read_chunks([path]) for _, line in chunk.lines]
-    for line in lines:
-        article = json.loads(line)
-        rig.send(Sent(str(article["id"]), f"{article.get('title') or ''}\n{article['text']}", None, line))
+    articles = [article for chunk in FileReader([path], FieldSettings()).chunks() for _, article in chunk.articles]
+    for article in articles:
+        rig.send(Sent(article.id, article.text, None, json.dumps(article.original).encode()))
     rig.producer.flush()
     for share, ending in ((1 / 3, signal.SIGKILL), (2 / 3, signal.SIGTERM)):
         replica = rig.start("--batch-size", 100, base=())
-        rig.wait_for_outcomes(share * len(lines))
+        rig.wait_for_outcomes(share * len(articles))
         replica.popen.send_signal(ending)
         replica.popen.wait()
-        assert rig.outcomes < len(lines)
+        assert rig.outcomes < len(articles)
     rig.drain(base=())
     check(rig, num_topics=ModelOptions.num_topics)
-    print(f"\n{len(lines):,} articles, {len(rig.records()):,} assignments")
+    print(f"\n{len(articles):,} articles, {len(rig.records()):,} assignments")
 
 
 @pytest.mark.parametrize(("ending", "limit"), [(signal.SIGKILL, 15), (signal.SIGTERM, 3)])

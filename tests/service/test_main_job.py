@@ -122,7 +122,7 @@ def test_records_that_the_broker_refuses_become_dead_letters(make_rig):
     rig.send_articles(200)
     sizes = {"fits the dead-letter topic": 30_000, "fits nowhere": 1_000_000}
     for name, size in sizes.items():
-        rig.send(rig.next_article(id=name, padding=noise(size)))
+        rig.send(rig.next_article(id=name), headers=[("padding", noise(size))])
         rig.send_articles(200)
     # The size of a header is left for the broker to judge.
     rig.send(rig.next_article(id="too many headers"), headers=[("padding", noise(20_000))])

@@ -1,0 +1,94 @@
+"""From a message's bytes to an object or a text: JSON, msgpack or plain UTF-8."""
+
+import json
+from gc import get_referents
+from typing import Any
+
+import msgpack
+import msgspec
+
+from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, MAX_NESTING, TOO_LARGE, Reason, Unreadable
+
+Decoded = dict[Any, Any] | str | Unreadable
+
+_parse_strictly = msgspec.json.Decoder().decode
+# NaN, half an emoji and raw line breaks inside strings are not JSON, but are common in real feeds, and unambiguous.
+_parse_leniently = json.JSONDecoder(strict=False).decode
+_BRACE = ord("{")
+_TOO_DEEP = Unreadable(Reason.OVER_LIMIT, f"it is nested more than {MAX_NESTING} levels deep")
+
+
+def decode(value: bytes, must_be_json: bool = False) -> Decoded:
+    if len(value) > MAX_MESSAGE_BYTES:
+        return TOO_LARGE
+    if value and value[0] == _BRACE:
+        try:
+            return _unless_too_deep(_parse_strictly(value))
+        except (ValueError, RecursionError):
+            return _decode_text(value, must_be_json)
+    if value.startswith(b"\0"):
+        detail = "it opens with a zero byte, as messages framed for a Schema Registry do; give --schema-registry"
+        return Unreadable(Reason.NOT_UTF8, detail)
+    if value[:1] >= b"\x80" and _opens_msgpack_map(value):
+        return _decode_msgpack(value)
+    return _decode_text(value, must_be_json)
+
+
+def _opens_msgpack_map(value: bytes) -> bool:
+    """No UTF-8 text opens this way."""
+    return value[0] <= 0x8F or (value[0] in (0xDE, 0xDF) and value[1:2] < b"\x80")
+
+
+def _decode_msgpack(value: bytes) -> Decoded:
+    try:
+        # Skipping allocates nothing, so a length that the message cannot back is refused before room is made for it.
+        unpacker = msgpack.Unpacker()
+        unpacker.feed(value)
+        unpacker.skip()
+        return _unless_too_deep(msgpack.unpackb(value, timestamp=3, ext_hook=lambda _, data: data))
+    except msgpack.StackError:
+        return _TOO_DEEP
+    except msgpack.OutOfData:
+        return Unreadable(Reason.INVALID_MSGPACK, "invalid msgpack: incomplete input")
+    except (ValueError, OverflowError) as error:
+        return Unreadable(Reason.INVALID_MSGPACK, f"invalid msgpack: {str(error) or type(error).__name__}")
+
+
+def _decode_text(value: bytes, must_be_json: bool) -> Decoded:
+    try:
+        text = value.decode().strip("\ufeff \t\r\n")
+    except UnicodeDecodeError as error:
+        return Unreadable(Reason.NOT_UTF8, f"not UTF-8 text: {error.reason} at byte {error.start}")
+    if "\0" in text:
+        return Unreadable(Reason.NOT_UTF8, "not UTF-8 text: it has NUL bytes, as UTF-16 and binary formats do")
+    if must_be_json or text.startswith(("{", "[", '"')) or text == "null":
+        try:
+            return _from_json(_parse_leniently(text))
+        except RecursionError:
+            return _TOO_DEEP
+        except ValueError as error:
+            # Prose may open with a bracket or a quotation mark, but not with a brace.
+            if must_be_json or text[:64].lstrip("[ \t\r\n").startswith("{"):
+                return Unreadable(Reason.INVALID_JSON, f"invalid JSON: {error}")
+    return text
+
+
+def _from_json(parsed: Any) -> Decoded:
+    if type(parsed) is dict:
+        return _unless_too_deep(parsed)
+    if type(parsed) is not str:
+        kind = "an array" if type(parsed) is list else json.dumps(parsed)[:20]
+        return Unreadable(Reason.NOT_AN_ARTICLE, f"expected one JSON object for each article, found {kind}")
+    if parsed.startswith('{"'):
+        return Unreadable(Reason.NOT_AN_ARTICLE, "a JSON object was encoded twice, as a string")
+    return parsed
+
+
+def _unless_too_deep(item: dict[Any, Any]) -> Decoded:
+    """The parsers' own limits move with the depth of the stack, and a replay must judge as the first reading did."""
+    # The collector lists what containers hold, in C, and at a fraction of a loop's cost.
+    level, depth = get_referents(item), 1
+    while level := get_referents(*level):
+        if (depth := depth + 1) > MAX_NESTING:
+            return _TOO_DEEP
+    return item

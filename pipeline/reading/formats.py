@@ -1,0 +1,131 @@
+"""Tells a file's format from its name and its opening, and cuts it into one entry for each article."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, Reason, Unreadable
+from topicwire.pipeline.reading.decoding import Decoded, decode
+from topicwire.pipeline.reading.documents import LIST_OPENING, Document
+from topicwire.pipeline.reading.lines import split_lines
+from topicwire.pipeline.reading.sources import Source
+from topicwire.pipeline.reading.tables import Header, find_header, read_rows
+from topicwire.pipeline.settings import FieldSettings
+
+_JSON_SUFFIXES = {".jsonl", ".ndjson", ".json", ".jsonld"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
+_HEAD_BYTES = 1 << 16
+_NOT_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\x1f\x8b|\x28\xb5\x2f\xfd|BZh\d1AY|PAR1|PK\x03|%PDF|[^\0]{0,63}\0")
+# A line that ends in an opening bracket or a comma may be part of a larger JSON value.
+_WHOLE_LINE = re.compile(rb"[^\s{\[,][ \t]*+[\r\n]")
+_ARRAY = re.compile(rb'\[\s*(\{|\]\s*\Z|\Z)|\[[ \t]*[\r\n]|\["[^\n]*",\s*"')
+# An object's first line is not all of it, and the next is not another object. Or a comma follows it.
+_SPREAD_OBJECT = re.compile(
+    rb"\{[^\r\n]*(?:\},[ \t]*[\r\n]|[^}\s][ \t]*[\r\n]\s*[\"}\]])|\{[ \t]*[\r\n]|[^\r\n]*\[\s*\n"
+)
+
+Entry = tuple[int, Decoded]
+
+
+class Entries(NamedTuple):
+    """Lists of decoded entries, each with its line."""
+
+    batches: Iterator[list[Entry]]
+    is_table: bool = False
+    is_one_text: bool = False
+
+
+def entries_of(source: Source, fields: FieldSettings) -> Entries:
+    opening = _opening(source)
+    blocks, start = itertools.chain([opening], source.blocks), opening.lstrip()
+    # Some lines of such files would pass for articles, and be learned.
+    if _NOT_TEXT.match(opening):
+        return _refused(source, "is UTF-16, compressed or binary", "Save it as UTF-8, as JSON or CSV.")
+    is_json = source.suffix in _JSON_SUFFIXES
+    if source.suffix in _TABLE_SUFFIXES:
+        header = find_header(opening[:_HEAD_BYTES], fields)
+        if header and not header.parts:
+            columns = ", ".join(name[:40] for name in header.columns[:30])
+            return _refused(source, f"has no text column (columns found: {columns})", "Name it with --text-field.")
+        return _table(blocks, header) if header else Entries(iter([]))
+    if source.is_member and not is_json and not start.startswith(b'{"'):
+        return Entries(_whole(blocks), is_one_text=True)
+    if _ARRAY.match(start) or (is_json and start.startswith(b"[")) or _is_spread_object(start):
+        metered = _Metered(blocks)
+        values = ((at, decode(value, True) if isinstance(value, bytes) else value) for at, value in Document(metered))
+        return Entries(metered.batches(values))
+    # Once a stream has shown itself to be JSON, a line of prose in it is damage, not an article.
+    is_json = is_json or start.startswith(b"{")
+    if not is_json and (header := find_header(opening[:_HEAD_BYTES], fields)) and _is_surely_header(header):
+        return _table(blocks, header)
+    return Entries(_lines(blocks, is_json))
+
+
+def _opening(source: Source) -> bytes:
+    """Enough to tell the format by. A pipe may pause after each article, so it is not asked for more than one."""
+    opening = b""
+    for block in source.blocks:
+        opening += block
+        if len(opening) >= _HEAD_BYTES or (source.is_pipe and _WHOLE_LINE.search(opening)):
+            break
+    return opening.removeprefix(b"\xef\xbb\xbf")
+
+
+def _refused(source: Source, cause: str, remedy: str) -> Entries:
+    """One picture in a folder should not stop the rest."""
+    if not source.is_member:
+        raise UserError(f"{source.name} {cause}", remedy)
+    return Entries(iter([[(1, Unreadable(Reason.NOT_AN_ARTICLE, f"it {cause}. {remedy}"))]]))
+
+
+def _is_spread_object(start: bytes) -> bool:
+    if not start.startswith(b"{"):
+        return False
+    head = start[:_HEAD_BYTES]
+    is_one_long_line = b"\n" not in start and len(start) >= _HEAD_BYTES
+    return bool(_SPREAD_OBJECT.match(head) or (is_one_long_line and LIST_OPENING.search(head)))
+
+
+def _is_surely_header(header: Header) -> bool:
+    return header.parts > 1 or (header.parts == 1 and len(header.columns) > 1 and header.last_line == 1)
+
+
+def _lines(blocks: Iterator[bytes], must_be_json: bool) -> Iterator[list[Entry]]:
+    number = 1
+    for lines in split_lines(blocks):
+        yield [(at, decode(line, must_be_json)) for at, line in enumerate(lines, number) if not line.isspace()]
+        number += len(lines)
+
+
+def _table(blocks: Iterator[bytes], header: Header) -> Entries:
+    metered = _Metered(blocks)
+    rows = read_rows(itertools.chain.from_iterable(split_lines(metered)), header)
+    return Entries(metered.batches(rows), is_table=True)
+
+
+def _whole(blocks: Iterator[bytes]) -> Iterator[list[Entry]]:
+    data = b""
+    for block in blocks:
+        data += block
+        if len(data) > MAX_MESSAGE_BYTES:
+            break
+    yield [(1, decode(data))]
+
+
+class _Metered:
+    """Passes blocks on, and groups what is made of them by block, so that a batch's memory is bounded too."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._count = blocks, 0
+
+    def __iter__(self) -> "_Metered":
+        return self
+
+    def __next__(self) -> bytes:
+        self._count += 1
+        return next(self._blocks)
+
+    def batches(self, entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+        return (list(batch) for _, batch in itertools.groupby(entries, lambda _: self._count))

@@ -1,0 +1,98 @@
+"""Picks an article's id, title and text from the fields of an opened message."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from topicwire.pipeline.reading.envelopes import Opened
+from topicwire.pipeline.reading.names import ASIDES, plain_name
+from topicwire.pipeline.reading.paths import MISSING, value_at
+from topicwire.pipeline.reading.values import NOT_RESENT, clean, id_text, raw_text
+
+_PROSE = re.compile(r"\s*+(?:\S++\s++){40}")
+
+
+class Part(msgspec.Struct, gc=False):
+    """`field` is the path that `value` came from, or None if the message has no field for this part."""
+
+    value: str = ""
+    field: str | None = None
+    is_unreadable: bool = False
+    was_not_resent: bool = False
+
+
+def named_value(opened: Opened, path: str) -> tuple[str, Any]:
+    """A path may start at the message, or inside any of its envelopes."""
+    for scope in opened.inwards:
+        if (value := value_at(scope.item, path, MISSING)) is not MISSING:
+            return scope.path + path, value
+    return path, MISSING
+
+
+def find_id(opened: Opened, path: str | None) -> Part:
+    if path and opened.is_deletion:
+        path = re.sub(r"(^|\.)after\.", r"\1before.", path)
+    for field, value in _candidates(opened, path, "ids"):
+        if (text := id_text(value)) is not None:
+            return Part(text, field)
+    return Part()
+
+
+def find_title(opened: Opened, path: str | None) -> Part:
+    return _first_text(_candidates(opened, path, "titles"))
+
+
+def find_body(opened: Opened, path: str | None) -> Part:
+    return _first_text(_candidates(opened, path, "bodies"))
+
+
+def find_summary(opened: Opened) -> Part:
+    """Feeds disagree on which of abstract, lead and description says most, so the longest is taken."""
+    parts = [_first_text(iter([candidate])) for candidate in _candidates(opened, None, "summaries")]
+    return max(parts, key=lambda part: len(part.value)) if parts else Part()
+
+
+def stray_prose(opened: Opened) -> str | None:
+    """A field under an unknown name that looks like the text, which a label from the title alone would ignore."""
+    scope = opened.scopes[0]
+    for key, value in scope.item.items():
+        is_prose = type(value) is str and len(value) > 160 and _PROSE.match(value)
+        layout = scope.layout
+        if is_prose and key not in layout.titles + layout.bodies + layout.summaries and plain_name(key) not in ASIDES:
+            return f"{scope.path}{key}"
+    return None
+
+
+def _candidates(opened: Opened, path: str | None, kind: str) -> Iterator[tuple[str, Any]]:
+    if path:
+        field, value = named_value(opened, path)
+        if value is not MISSING:
+            yield field, value
+        return
+    for scope in opened.scopes:
+        for key in getattr(scope.layout, kind):
+            if key not in scope.layout.envelopes or not _is_mere_envelope(opened, f"{scope.path}{key}."):
+                yield scope.path + key, scope.item[key]
+
+
+def _is_mere_envelope(opened: Opened, path: str) -> bool:
+    """`content` may hold the whole article, or stand for its text, as {"rendered": ...} does."""
+    for outer in opened.scopes:
+        if outer.path == path:
+            return bool(outer.layout.titles or outer.layout.bodies or outer.layout.ids) or not outer.layout.values
+    return False
+
+
+def _first_text(candidates: Iterator[tuple[str, Any]]) -> Part:
+    empty = Part()
+    for field, value in candidates:
+        raw = raw_text(value)
+        if raw in NOT_RESENT:
+            return Part("", field, was_not_resent=True)
+        if raw and (text := clean(raw)):
+            return Part(text, field)
+        if empty.field is None:
+            empty = Part("", field, is_unreadable=raw is None)
+    return empty
