@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.command import TOPICWIRE, error_line, on_terminal, topicwire
+from tests.schemas import validate
 from tests.servers.process import free_port
 from tests.servers.s3 import BUCKET
 from topicwire.operators import TopicOperator
@@ -80,6 +81,7 @@ def test_deletions_keep_their_place_and_skips_are_counted(write):
     first, deletion, last = map(json.loads, result.stdout.splitlines())
     assert (first["id"], deletion, last["id"]) == ("1", {"id": "1", "deleted": True, "topics": []}, "3")
     assert last["model"]["articles"] == 2
+    validate("assignment", [first, deletion, last])
     assert "took 2 articles and left out 1" in result.stderr
     assert "Passed over 1 updates" in result.stderr
 

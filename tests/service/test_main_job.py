@@ -136,7 +136,7 @@ def test_records_that_the_broker_refuses_become_dead_letters(make_rig):
     assert (minimal.value(), dict(minimal.headers())["topicwire.reason"]) == (b"", b"undeliverable")
 
     # They were learned, so a redrive only labels them.
-    rig.configure(rig.output, {"max.message.bytes": "100000"})
+    rig.configure(rig.output, {"max.message.bytes": "5000000"})
     rig.command("redrive")
     rig.drain()
     assert {record["id"] for record in rig.records()} == {sent.id for sent in rig.sent.values()}
