@@ -1,4 +1,4 @@
-"""/metrics, /healthz and /readyz."""
+"""/metrics, /healthz, /readyz, and the live report at /."""
 
 import threading
 from collections.abc import Iterator
@@ -8,29 +8,58 @@ from http.server import ThreadingHTTPServer
 from typing import Any
 
 from prometheus_client import MetricsHandler
+from prometheus_client.exposition import gzip_accepted
 
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.metrics import REGISTRY
+from topicwire.pipeline.report.live import Body, LiveReport
+from topicwire.pipeline.report.page import security_policy
 from topicwire.pipeline.service.status import Status
+
+_BYTES_AT_ONCE = 1 << 18
 
 
 @contextmanager
 def serve_endpoints(host: str, port: int, status: Status) -> Iterator[None]:
     probes = {"/healthz": status.why_not_healthy, "/readyz": status.why_not_ready}
+    report = LiveReport(lambda: status.overview)
 
     class Handler(MetricsHandler):
         registry = REGISTRY
         timeout = 10
 
         def do_GET(self) -> None:
-            path = self.path.partition("?")[0]
+            path, _, query = self.path.partition("?")
             if path == "/metrics":
                 super().do_GET()
             elif path in probes:
                 problem = probes[path]()
                 self._reply(HTTPStatus.SERVICE_UNAVAILABLE if problem else HTTPStatus.OK, problem or status.phase)
+            elif path == "/" and query == "content":
+                self._send_report(report.rendering().content, "application/json")
+            elif path == "/":
+                self._send_report(report.rendering().page, "text/html; charset=utf-8")
             else:
-                self._reply(HTTPStatus.NOT_FOUND, "try /metrics, /healthz or /readyz")
+                self._reply(HTTPStatus.NOT_FOUND, "try /, /metrics, /healthz or /readyz")
+
+        def _send_report(self, body: Body, content_type: str) -> None:
+            unchanged = self.headers["If-None-Match"] == body.tag
+            compress = gzip_accepted(self.headers.get("Accept-Encoding", ""))
+            data = body.gzipped if compress else body.plain
+            self.send_response(HTTPStatus.NOT_MODIFIED if unchanged else HTTPStatus.OK)
+            self.send_header("ETag", body.tag)
+            self.send_header("Cache-Control", "no-cache")
+            self.send_header("Vary", "Accept-Encoding")
+            self.send_header("Content-Security-Policy", f"{security_policy(live=True)}; frame-ancestors 'none'")
+            self.send_header("X-Content-Type-Options", "nosniff")
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(data)))
+            if compress:
+                self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            # The timeout covers a whole call, and a large page may take longer over a slow link.
+            for start in range(0, 0 if unchanged else len(data), _BYTES_AT_ONCE):
+                self.wfile.write(data[start : start + _BYTES_AT_ONCE])
 
         def _reply(self, code: HTTPStatus, text: str) -> None:
             self.send_response(code)
