@@ -1,5 +1,8 @@
 """Every metric, declared once with its meaning. docs/monitoring.md lists them from here."""
 
+from collections.abc import Sequence
+
+import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
 from topicwire.pipeline.reading.articles import Reason
@@ -9,6 +12,16 @@ REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
 
 STAGES = ("consume", "parse", "registry", "label", "encode", "commit", "snapshot_copy", "snapshot_upload", "recover")
+
+
+class BatchHistogram(Histogram):
+    def observe_all(self, amounts: Sequence[float]) -> None:
+        """As `observe` for each, but with one update for each bucket."""
+        self._sum.inc(sum(amounts))
+        counts = np.bincount(np.searchsorted(self._upper_bounds, amounts)).tolist()
+        for bucket, count in zip(self._buckets, counts, strict=False):
+            if count:
+                bucket.inc(count)
 
 
 def _counter(name: str, meaning: str, label: str | None = None, values: tuple[str, ...] = ()) -> Counter:
@@ -27,7 +40,7 @@ ARTICLES = _counter("articles", "Articles whose assignment was committed, or tha
 TOKENS = _counter("tokens", "Usable words in those articles.")
 UNKNOWN_TOKENS = _counter("unknown_tokens", "Those of the words that the vocabulary lacked before their article.")
 REPEATS = _counter("repeats", "Those of the articles that were resent or revised, and so not learned again.")
-PERPLEXITY = Histogram(
+PERPLEXITY = BatchHistogram(
     "topicwire_perplexity",
     "Each new article's perplexity before it was learned. It rises when the news outruns the model.",
     buckets=[round(100 * 2 ** (step / 2)) for step in range(21)],
@@ -48,10 +61,11 @@ STAGE_SECONDS = Histogram(
     registry=REGISTRY,
 )
 STALLED_SECONDS = _gauge("stalled_seconds", "How long the loop has been held in a stage, once past 5 s.", "stage")
+ROLE = _gauge("role", "1 for this replica's `--role`.", "role")
 PHASE = _gauge("phase", "1 for what this replica is doing now, 0 for the rest.", "phase")
 BROKERS_UP = _gauge("brokers_up", "1 if Kafka answered the last request for the input's end offsets.")
 TRANSACTION_RETRIES = _counter(
-    "transaction_retries", "Transactions that failed or had to be resumed, by Kafka's error.", "error"
+    "transaction_retries", "Transactions that failed or had to be resumed, by Kafka's error.", "error", ("_TIMED_OUT",)
 )
 REGISTRY_FAILURES = _counter("registry_failures", "Requests to the Schema Registry that failed, and were retried.")
 RECOVERIES = _counter("recoveries", "Times that the replica dropped its model and rebuilt it.")
@@ -62,6 +76,7 @@ UNLEARNED = _counter(
 )
 MODEL_ARTICLES = _gauge("model_articles", "Articles that the model has learned in its lifetime.")
 VOCABULARY_WORDS = _gauge("vocabulary_words", "Words in the vocabulary.")
+MODEL_TOPICS = _gauge("model_topics", "Topics in the model, used or not.")
 LIVE_TOPICS = _gauge("live_topics", "Topics with at least a tenth of an even share.")
 EFFECTIVE_TOPICS = _gauge(
     "effective_topics", "The exponential of the shares' entropy. It falls towards 1 in a collapse."
@@ -69,6 +84,8 @@ EFFECTIVE_TOPICS = _gauge(
 TOPIC_BIRTHS = _counter("topic_births", "New topic ids published in the catalogue.")
 EDITS = _counter("edits", "Edits that were applied to the model.")
 TOPIC_SHARE = _gauge("topic_share", "Share of the words learned, for the 200 largest topics.", "topic")
+TOPIC_ARTICLES = _counter("topic_articles", "Articles labelled, repeats aside, by their heaviest topic.", "topic")
+TOPIC_INFO = _gauge("topic_info", "1 for each live topic that is not hidden, with its label.", "topic", "label")
 SNAPSHOT_AGE = _gauge("snapshot_age_seconds", "Age of the newest snapshot. It also grows while the feed is silent.")
 SNAPSHOT_BYTES = _gauge("snapshot_bytes", "Size of the newest snapshot.")
 UNSAVED_SECONDS = _gauge("unsaved_seconds", "Age of the oldest change that no snapshot holds. Alert on this one.")

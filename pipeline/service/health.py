@@ -1,40 +1,98 @@
-"""The model's health, as metrics."""
+"""The model's health and its topics' traffic, as metrics."""
 
+import collections
 import math
+from collections.abc import Iterable, Mapping
+
+from prometheus_client import Counter, Gauge
 
 from topicwire.operators import TopicOperator
 from topicwire.pipeline import metrics
+from topicwire.pipeline.logs import printable
 from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.service.outcomes import Outcome
+from topicwire.pipeline.settings import Role
 
 MAX_SHARE_SERIES = 200
 _LIVE_PART_OF_EVEN_SHARE = 0.1
 
 
+class _TopicCounters:
+    """A series for each live topic. Retired ones are removed, so that there are never many more than topics."""
+
+    def __init__(self) -> None:
+        self.enabled = True
+        self._series: dict[int, Counter] = {}
+
+    def add(self, counts: Mapping[int, int]) -> None:
+        if not self.enabled:
+            return
+        for topic, count in counts.items():
+            if topic not in self._series:
+                self._series[topic] = metrics.TOPIC_ARTICLES.labels(topic)
+            self._series[topic].inc(count)
+
+    def keep(self, topics: Iterable[int]) -> None:
+        live = set(topics)
+        for topic in self._series.keys() - live:
+            metrics.TOPIC_ARTICLES.remove(topic)
+            del self._series[topic]
+        self.add(dict.fromkeys(live - self._series.keys(), 0))
+
+
+_topic_counters = _TopicCounters()
+
+
+def announce_role(role: Role) -> None:
+    metrics.ROLE.labels(role).set(1)
+    # The label workers count the same articles, and a sum over replicas must hold each once.
+    _topic_counters.enabled = role is not Role.LEARN
+
+
 def count_articles(outcomes: list[Outcome]) -> None:
     assignments = [item.assignment for item in outcomes if item.assignment and type(item.reading) is Article]
+    # A repeat is no news, and the model has already learned it, which would flatter the perplexity.
+    new = [assignment for assignment in assignments if not assignment.repeat]
     metrics.ARTICLES.inc(len(assignments))
-    metrics.REPEATS.inc(sum([assignment.repeat for assignment in assignments]))
+    metrics.REPEATS.inc(len(assignments) - len(new))
     metrics.TOKENS.inc(sum([assignment.tokens for assignment in assignments]))
     metrics.UNKNOWN_TOKENS.inc(sum([assignment.unknown for assignment in assignments]))
-    for assignment in assignments:
-        # The model has already learned a repeat, which would flatter it.
-        if assignment.perplexity and not assignment.repeat:
-            metrics.PERPLEXITY.observe(assignment.perplexity)
+    metrics.PERPLEXITY.observe_all([assignment.perplexity for assignment in new if assignment.perplexity])
+    _topic_counters.add(collections.Counter([assignment.topics[0].id for assignment in new if assignment.topics]))
+
+
+class _Series:
+    """A gauge whose series are exactly those last given."""
+
+    def __init__(self, gauge: Gauge) -> None:
+        self._gauge = gauge
+        self._shown: Mapping[tuple[object, ...], float] = {}
+
+    def show(self, values: Mapping[tuple[object, ...], float]) -> None:
+        for labels in self._shown.keys() - values.keys():
+            self._gauge.remove(*labels)
+        for labels, value in values.items() - self._shown.items():
+            self._gauge.labels(*labels).set(value)
+        self._shown = values
 
 
 class ModelGauges:
     def __init__(self) -> None:
-        self._shown: set[int] = set()
+        self._shares, self._labels = _Series(metrics.TOPIC_SHARE), _Series(metrics.TOPIC_INFO)
 
     def show(self, operator: TopicOperator) -> None:
         shares = operator.shares()
+        metrics.MODEL_TOPICS.set(len(shares))
         metrics.LIVE_TOPICS.set(sum(share * len(shares) >= _LIVE_PART_OF_EVEN_SHARE for share in shares.values()))
         entropy = -sum(share * math.log(share) for share in shares.values() if share > 0)
         metrics.EFFECTIVE_TOPICS.set(math.exp(entropy) if any(shares.values()) else 0)
-        largest = set(sorted(shares, key=shares.__getitem__)[-MAX_SHARE_SERIES:])
-        for topic in largest:
-            metrics.TOPIC_SHARE.labels(topic).set(shares[topic])
-        for topic in self._shown - largest:
-            metrics.TOPIC_SHARE.remove(topic)
-        self._shown = largest
+        largest = sorted(shares, key=shares.__getitem__)[-MAX_SHARE_SERIES:]
+        self._shares.show({(topic,): shares[topic] for topic in largest})
+        visible = [entry for entry in operator.catalogue() if entry.retired is None and not entry.hidden]
+        self._labels.show({(entry.id, printable(entry.label)): 1 for entry in visible})
+        _topic_counters.keep(shares)
+
+    def withdraw(self) -> None:
+        """For a replica that stops working, whose labels would miss every later edit."""
+        self._shares.show({})
+        self._labels.show({})

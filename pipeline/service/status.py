@@ -28,7 +28,7 @@ class Phase(StrEnum):
 
 class Status:
     def __init__(self) -> None:
-        self.phase = Phase.STARTING
+        self._phase = Phase.STARTING
         self.committed: Offsets = {}
         self.messages_done = 0
         self.has_stood_by = False
@@ -46,6 +46,16 @@ class Status:
         metrics.SNAPSHOT_BYTES.set_function(lambda: self.snapshot.size if self.snapshot else 0)
         metrics.SNAPSHOT_AGE.set_function(lambda: time.time() - self.snapshot.saved_at if self.snapshot else 0)
         metrics.UNSAVED_SECONDS.set_function(self.unsaved_seconds)
+
+    @property
+    def phase(self) -> Phase:
+        return self._phase
+
+    @phase.setter
+    def phase(self, phase: Phase) -> None:
+        self._phase = phase
+        if phase is not Phase.WORKING:
+            self.gauges.withdraw()
 
     @contextmanager
     def stage(self, name: str, *, timed: bool = True) -> Iterator[None]:

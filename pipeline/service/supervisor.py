@@ -17,6 +17,7 @@ from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.endpoints import serve_endpoints
+from topicwire.pipeline.service.health import announce_role
 from topicwire.pipeline.service.loop import serve
 from topicwire.pipeline.threads import Periodic, in_background
 
@@ -29,6 +30,7 @@ def supervise(context: Context) -> None:
     """Run the service until it is stopped. Call this from the main thread."""
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, lambda *_: context.stop.set())
+    announce_role(context.service.role)
     with ExitStack() as stack:
         if port := context.service.metrics_port:
             stack.enter_context(serve_endpoints(context.service.metrics_host, port, context.status))
