@@ -1,9 +1,16 @@
-# A trial on one machine: Kafka on localhost:9092, metrics on :9464 and Prometheus on :9090.
+# A trial on one machine: Grafana on localhost:3000, topicwire on :9464, Prometheus on :9090 and Kafka on :9092.
 name: topicwire
 
 x-trial-credentials: &trial-credentials
   AWS_ACCESS_KEY_ID: topicwire
   AWS_SECRET_ACCESS_KEY: not-a-secret
+
+x-topicwire-image: &topicwire-image
+  build: { context: ., dockerfile: deploy/Dockerfile }
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
 
 services:
   kafka:
@@ -20,6 +27,9 @@ services:
       KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,OUTSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
       KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
       KAFKA_LOG_DIRS: /var/lib/kafka/data
+      # The sample feed has no end.
+      KAFKA_LOG_RETENTION_HOURS: 24
+      KAFKA_LOG_ROLL_HOURS: 1
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
@@ -50,12 +60,11 @@ services:
       start_interval: 3s
 
   topicwire:
-    build: { context: ., dockerfile: deploy/Dockerfile }
+    <<: *topicwire-image
     depends_on:
       kafka: { condition: service_healthy }
       s3: { condition: service_healthy }
     ports: ["127.0.0.1:9464:9464"]
-    restart: unless-stopped
     stop_grace_period: 30s
     environment:
       <<: *trial-credentials
@@ -65,12 +74,44 @@ services:
       TOPICWIRE_INPUT_TOPIC: articles
       TOPICWIRE_OUTPUT_TOPIC: assignments
       TOPICWIRE_STATE: s3://snapshots/news
+      # The sample has few subjects. Real news wants the default of 100.
+      TOPICWIRE_NUM_TOPICS: 8
+
+  feed:
+    <<: *topicwire-image
+    depends_on:
+      kafka: { condition: service_healthy }
+    entrypoint: [python, /sample_feed.py]
+    command: [--brokers, "kafka:19092", --input-topic, articles]
+    volumes: ["./deploy/sample_feed.py:/sample_feed.py:ro"]
+    healthcheck: { disable: true }
 
   prometheus:
     image: prom/prometheus:v3.5.0
     ports: ["127.0.0.1:9090:9090"]
-    volumes: ["./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro"]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+
+  grafana:
+    image: grafana/grafana:12.1.1
+    depends_on: [prometheus]
+    ports: ["127.0.0.1:3000:3000"]
+    volumes:
+      - ./deploy/grafana/datasources.yml:/etc/grafana/provisioning/datasources/topicwire.yml:ro
+      - ./deploy/grafana/dashboards.yml:/etc/grafana/provisioning/dashboards/topicwire.yml:ro
+      - ./deploy/grafana/topicwire.json:/etc/grafana/dashboards/topicwire.json:ro
+    environment:
+      # Anyone on this machine may look, and there is no account with a default password.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/topicwire.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
 
 volumes:
   kafka:
   s3:
+  prometheus:

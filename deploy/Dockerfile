@@ -1,22 +1,25 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t topicwire .
-FROM python:3.12-slim AS build
+FROM python:3.12-slim-bookworm AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY operators operators
 COPY pipeline pipeline
-RUN python -m venv /opt/topicwire && /opt/topicwire/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN python -m venv /opt/topicwire \
+    && /opt/topicwire/bin/pip install --no-cache-dir --constraint constraints.txt ".[registry]"
+COPY deploy/image /opt/topicwire/image
+RUN /opt/topicwire/image/compile-kernels
 
-FROM python:3.12-slim
+FROM python:3.12-slim-bookworm
+RUN useradd --uid 10001 --no-create-home topicwire
 COPY --from=build /opt/topicwire /opt/topicwire
-RUN useradd --uid 10001 --create-home topicwire
 USER 10001
-ENV PATH=/opt/topicwire/bin:$PATH \
-    NUMBA_CACHE_DIR=/home/topicwire/kernels \
+# The launcher comes first, so that `docker exec` and `kubectl exec` get the compiled kernels too.
+ENV PATH=/opt/topicwire/image:/opt/topicwire/bin:$PATH \
     TOPICWIRE_METRICS_HOST=0.0.0.0 \
     TOPICWIRE_METRICS_PORT=9464
-# Compiled for the building machine's CPU. On another kind, the first start compiles again.
-RUN python -c "from topicwire.operators.compilation import compile_kernels; compile_kernels()"
 EXPOSE 9464
-HEALTHCHECK CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:9464/healthz')"]
+HEALTHCHECK CMD ["python", "-c", "import http.client, os; \
+    probe = http.client.HTTPConnection('127.0.0.1', int(os.environ['TOPICWIRE_METRICS_PORT'])); \
+    probe.request('GET', '/healthz'); raise SystemExit(probe.getresponse().status != 200)"]
 ENTRYPOINT ["topicwire"]
 CMD ["run"]
