@@ -69,8 +69,15 @@ def _decode_text(value: bytes, must_be_json: bool) -> Decoded:
         except ValueError as error:
             # Prose may open with a bracket or a quotation mark, but not with a brace.
             if must_be_json or text[:64].lstrip("[ \t\r\n").startswith("{"):
-                return Unreadable(Reason.INVALID_JSON, f"invalid JSON: {error}")
+                return Unreadable(Reason.INVALID_JSON, f"invalid JSON: {_fault_in(error)}")
     return text
+
+
+def _fault_in(error: ValueError) -> str:
+    """The parser's "line 1" would contradict the line of a file."""
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg.removesuffix(' at')} at character {error.pos + 1:,} of the article"
+    return str(error)
 
 
 def _from_json(parsed: Any) -> Decoded:

@@ -45,8 +45,8 @@ class Document:
                         self._take(self._around)
             elif (value := self._take(bytearray())) is not None:
                 has_objects = has_objects or byte == _BRACE
-                # Among objects, a string is a piece of a broken one.
-                if byte in b"{[" or not has_objects:
+                # Anywhere but in an array of strings, a string is a piece of a broken one.
+                if byte in b"{[" or (self._in_array and not has_objects):
                     yield line, value
                 elif line != stray_line:
                     stray_line = line

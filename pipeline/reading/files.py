@@ -53,16 +53,19 @@ class FileReader:
         self.passed_over: Counter[str] = Counter()
 
     def chunks(self) -> Iterator[Chunk]:
-        position = 0
+        position, is_empty = 0, True
         for source in self._sources:
             entries = entries_of(source, self._fields)
             self._last_line = self._place_in_line = 0
-            for batch in entries.batches:
-                articles, deletions = self._sort(source.name, batch)
+            for batch in filter(None, entries.batches):
+                is_empty = False
+                articles, deletions = self._sort(source.name, batch, entries.is_table)
                 self._settle_ids(source.name, articles, entries)
                 previous, position = position, self._sources.position
                 yield Chunk(source.name, articles, position - previous, deletions)
         self._alarm.judge_filter()
+        if is_empty:
+            log.warning("The input holds no article.")
 
     def report(self, file: str, line: int, problem: Unreadable) -> None:
         self.failed += 1
@@ -75,7 +78,7 @@ class FileReader:
         """How many bad lines were only counted, to spare the terminal."""
         return self.failed - self._listed
 
-    def _sort(self, file: str, batch: list[Entry]) -> tuple[list[tuple[int, Article]], list[Deleted]]:
+    def _sort(self, file: str, batch: list[Entry], is_table: bool) -> tuple[list[tuple[int, Article]], list[Deleted]]:
         articles: list[tuple[int, Article]] = []
         deletions: list[Deleted] = []
         problems: list[tuple[int, Unreadable]] = []
@@ -84,7 +87,8 @@ class FileReader:
         for line, entry in batch:
             whole = read_object(entry) if type(entry) is dict else read_decoded(entry)
             if type(whole) is Article:
-                articles.append((line, whole))
+                if not (is_table and _is_filler(whole)):
+                    articles.append((line, whole))
                 continue
             for reading in self._unwrapped(whole):
                 if isinstance(reading, Article):
@@ -124,3 +128,8 @@ class FileReader:
             if entries.is_one_text or self._place_in_line > 1:
                 article.id = file if entries.is_one_text else f"{file}:{line}:{self._place_in_line}"
                 article.id_may_recur = True
+
+
+def _is_filler(row: Article) -> bool:
+    """A spreadsheet's row of units or of totals has no words, and no id of an article."""
+    return row.text == "\n" and (row.id is None or row.id.lower().rstrip("s:") in ("total", "grand total", "sum"))

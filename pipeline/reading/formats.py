@@ -20,6 +20,8 @@ _HEAD_BYTES = 1 << 16
 _NOT_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\x1f\x8b|\x28\xb5\x2f\xfd|BZh\d1AY|PAR1|PK\x03|%PDF|[^\0]{0,63}\0")
 # A line that ends in an opening bracket or a comma may be part of a larger JSON value.
 _WHOLE_LINE = re.compile(rb"[^\s{\[,][ \t]*+[\r\n]")
+# A comment or a code fence is a bad line, but must not hide the format of what follows.
+_PREAMBLE = re.compile(rb"\A(?:(?:#|//|```)[^\r\n]*+\s*+)++")
 _ARRAY = re.compile(rb'\[\s*(\{|\]\s*\Z|\Z)|\[[ \t]*[\r\n]|\["[^\n]*",\s*"')
 # An object's first line is not all of it, and the next is not another object. Or a comma follows it.
 _SPREAD_OBJECT = re.compile(
@@ -52,6 +54,8 @@ def entries_of(source: Source, fields: FieldSettings) -> Entries:
         return _table(blocks, header) if header else Entries(iter([]))
     if source.is_member and not is_json and not start.startswith(b'{"'):
         return Entries(_whole(blocks), is_one_text=True)
+    if is_json:
+        start = _PREAMBLE.sub(b"", start, 1)
     if _ARRAY.match(start) or (is_json and start.startswith(b"[")) or _is_spread_object(start):
         metered = _Metered(blocks)
         values = ((at, decode(value, True) if isinstance(value, bytes) else value) for at, value in Document(metered))

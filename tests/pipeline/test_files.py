@@ -53,6 +53,8 @@ SPELLINGS = {
     "excel.CSV": "\ufeffsep=;\r\n" + table(";", (" ID", "Headline ", "Body Text"), quoting=csv.QUOTE_ALL),
     "titled.csv": "Story,,\r\n\r\nExported on Monday,,\r\n" + table().replace("\r\n", "\r\n,,\r\n\r\n"),
     "padded.csv": table(lineterminator=",,\r"),
+    "totals.csv": table().replace("\n", ",views\n,,,(thousands)\n", 1).replace("\r,", ",").replace("\r", ",5")
+    + "Total,,,15",
     "header again.csv": table() + "id,title,text\n",
     "tabs.tsv": table("\t", lineterminator="\n"),
     "tabs.txt": table("\t"),
@@ -128,6 +130,7 @@ def test_a_folder_has_an_article_in_each_text_file(load, caplog, tmp_path, packi
         ("a.jsonl", '{"text": "cut\n{"text": "a"}\nprose\n[1]\n{"text": "b"}', [2, 5], [1, 3, 4]),
         ("a.json", '[\n{"text": "a"},\n{"text": "cut\n{"text": oops},\n5,\n{"text": "b"}\n]', [2, 6], [3, 4, 5]),
         ("a.json", '[\n {\n  "text": "a",\n {\n  "text": "b"\n }\n]', [4], [2]),
+        ("a.json", '// "Exported" today\n[\n{"text": "a"}\n]', [3], [1]),
         ("a.json", '[{"text": "a"},\n{"text": "b"},\n', [1, 2], [3]),
         ("a.json", '[\n["a", "b"],\n{"text": "c"}]', [3], [2]),
         ("a.csv", 'id,text\n1,"two\nlines"\n2,too,many\n3\n4,fine', [2, 6], [4, 5]),
