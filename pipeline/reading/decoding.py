@@ -1,6 +1,7 @@
 """From a message's bytes to an object or a text: JSON, msgpack or plain UTF-8."""
 
 import json
+from collections.abc import Callable
 from gc import get_referents
 from typing import Any
 
@@ -23,7 +24,7 @@ def decode(value: bytes, must_be_json: bool = False) -> Decoded:
         return TOO_LARGE
     if value and value[0] == _BRACE:
         try:
-            return _unless_too_deep(_parse_strictly(value))
+            return unless_too_deep(_parse_strictly(value), get_referents)
         except (ValueError, RecursionError):
             return _decode_text(value, must_be_json)
     if value.startswith(b"\0"):
@@ -45,7 +46,7 @@ def _decode_msgpack(value: bytes) -> Decoded:
         unpacker = msgpack.Unpacker()
         unpacker.feed(value)
         unpacker.skip()
-        return _unless_too_deep(msgpack.unpackb(value, timestamp=3, ext_hook=lambda _, data: data))
+        return unless_too_deep(msgpack.unpackb(value, timestamp=3, ext_hook=lambda _, data: data))
     except msgpack.StackError:
         return _TOO_DEEP
     except msgpack.OutOfData:
@@ -82,7 +83,7 @@ def _fault_in(error: ValueError) -> str:
 
 def _from_json(parsed: Any) -> Decoded:
     if type(parsed) is dict:
-        return _unless_too_deep(parsed)
+        return unless_too_deep(parsed, get_referents)
     if type(parsed) is not str:
         kind = "an array" if type(parsed) is list else json.dumps(parsed)[:20]
         return Unreadable(Reason.NOT_AN_ARTICLE, f"expected one JSON object for each article, found {kind}")
@@ -91,11 +92,23 @@ def _from_json(parsed: Any) -> Decoded:
     return parsed
 
 
-def _unless_too_deep(item: dict[Any, Any]) -> Decoded:
-    """The parsers' own limits move with the depth of the stack, and a replay must judge as the first reading did."""
-    # The collector lists what containers hold, in C, and at a fraction of a loop's cost.
-    level, depth = get_referents(item), 1
-    while level := get_referents(*level):
+def _inside(*values: Any) -> list[Any]:
+    return [
+        inner
+        for outer in values
+        if isinstance(outer, dict | list)
+        for inner in (outer.values() if isinstance(outer, dict) else outer)
+    ]
+
+
+def unless_too_deep(item: dict[Any, Any], inside: Callable[..., list[Any]] = _inside) -> Decoded:
+    """The parsers' own limits move with the depth of the stack, and a replay must judge as the first reading did.
+
+    For JSON, the collector's `get_referents` lists the same at a fraction of the cost. It would follow any other kind
+    of object to its class.
+    """
+    level, depth = inside(item), 1
+    while level := inside(*level):
         if (depth := depth + 1) > MAX_NESTING:
             return _TOO_DEEP
     return item

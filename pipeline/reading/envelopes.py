@@ -1,6 +1,7 @@
 """Finds the article inside whatever carries it: Kafka Connect, Debezium, CloudEvents, a search hit, an API's answer."""
 
 import base64
+import functools
 import re
 from typing import Any
 
@@ -12,7 +13,9 @@ from topicwire.pipeline.reading.names import plain_name
 from topicwire.pipeline.reading.paths import value_at
 
 _MAX_ENVELOPES = 8
-_DELETING = re.compile(r"(?:^|[\W_])(?:(?i:deleted?|removed?)|^(?i:d|cancell?ed))$|[a-z]Deleted$")
+_DELETING = re.compile(r"(?:^|[._:/-])(?i:deleted?|removed?)$|[a-z]Deleted$")
+# These say so only in the field that goes with them.
+_DELETING_CODES = {("op", "d"), ("pubstatus", "canceled"), ("pubstatus", "cancelled")}
 _TRUE = {"true", "1", "t", "yes", "y"}
 _ASIDE = re.compile("related|previous|next|parent|before|old|image|video|media|author|comment|source", re.IGNORECASE)
 
@@ -58,11 +61,16 @@ def announces_deletion(item: dict[Any, Any], layout: Layout) -> bool:
             return True
     for key in layout.actions:
         action = item[key]
-        if type(action) is str and _DELETING.search(action[-24:]) and (len(action) > 1 or "op" in key.lower()):
+        if type(action) is str and _is_deleting(key, action[-24:]):
             return True
     if layout.before and layout.after:
         return item[layout.after[0]] is None and isinstance(item[layout.before[0]], dict)
     return False
+
+
+@functools.lru_cache(maxsize=256)
+def _is_deleting(key: str, action: str) -> bool:
+    return bool(_DELETING.search(action)) or (plain_name(key), action.lower()) in _DELETING_CODES
 
 
 def _inner(outer: Scope, is_deletion: bool) -> Scope | None:

@@ -16,6 +16,7 @@ from topicwire.pipeline.settings import FieldSettings
 
 _JSON_SUFFIXES = {".jsonl", ".ndjson", ".json", ".jsonld"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
+_PAGE_SUFFIXES = {".html", ".htm"}
 _HEAD_BYTES = 1 << 16
 _NOT_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\x1f\x8b|\x28\xb5\x2f\xfd|BZh\d1AY|PAR1|PK\x03|%PDF|[^\0]{0,63}\0")
 # A line that ends in an opening bracket or a comma may be part of a larger JSON value.
@@ -44,7 +45,7 @@ def entries_of(source: Source, fields: FieldSettings) -> Entries:
     blocks, start = itertools.chain([opening], source.blocks), opening.lstrip()
     # Some lines of such files would pass for articles, and be learned.
     if _NOT_TEXT.match(opening):
-        return _refused(source, "is UTF-16, compressed or binary", "Save it as UTF-8, as JSON or CSV.")
+        return _refused(source, "is UTF-16, compressed or binary", "Save it as UTF-8, plain or as .gz, .bz2, .xz or .zip.")
     is_json = source.suffix in _JSON_SUFFIXES
     if source.suffix in _TABLE_SUFFIXES:
         header = find_header(opening[:_HEAD_BYTES], fields)
@@ -52,8 +53,10 @@ def entries_of(source: Source, fields: FieldSettings) -> Entries:
             columns = ", ".join(name[:40] for name in header.columns[:30])
             return _refused(source, f"has no text column (columns found: {columns})", "Name it with --text-field.")
         return _table(blocks, header) if header else Entries(iter([]))
-    if source.is_member and not is_json and not start.startswith(b'{"'):
+    if source.suffix in _PAGE_SUFFIXES or (source.is_member and not is_json and not start.startswith(b'{"')):
         return Entries(_whole(blocks), is_one_text=True)
+    if start.startswith(b"<?xml"):
+        return _refused(source, "is XML", "Convert it to JSON or CSV, or give a folder with a file for each article.")
     if is_json:
         start = _PREAMBLE.sub(b"", start, 1)
     if _ARRAY.match(start) or (is_json and start.startswith(b"[")) or _is_spread_object(start):

@@ -34,7 +34,11 @@ def named_value(opened: Opened, path: str) -> tuple[str, Any]:
 def find_id(opened: Opened, path: str | None) -> Part:
     if path and opened.is_deletion:
         path = re.sub(r"(^|\.)after\.", r"\1before.", path)
-    for field, value in _candidates(opened, path, "ids"):
+    candidates = _candidates(opened, path, "ids")
+    if len(opened.scopes) > 1 and opened.scopes[1].path.endswith("_source."):
+        # A search index often makes up its _id.
+        candidates = iter(sorted(candidates, key=lambda candidate: not candidate[0].endswith("_source.id")))
+    for field, value in candidates:
         if (text := id_text(value)) is not None:
             return Part(text, field)
     return Part()

@@ -65,7 +65,7 @@ def test_a_file_of_shapes_reads_as_it_states():
         ({"title": TITLE, "usageterms": "Do not copy. " * 20}, (None, TITLE, "")),
         ({"title": TITLE, "summary": TEXT, "data": {"title": "A chart"}}, (None, TITLE, TEXT)),
         ({"title": TITLE, "images": [{"title": "Quay", "text": BRIEF}]}, (None, TITLE, "")),
-        (PLAIN | {"type": "D", "event": "Undeleted", "deleted": 0}, ("f-1", TITLE, TEXT)),
+        (PLAIN | {"type": "D", "event": "Statue removed", "action": "cancelled", "deleted": 0}, ("f-1", TITLE, TEXT)),
         (ROW | {"after": PLAIN | {"title": "__debezium_unavailable_value"}}, ("f-1", "", TEXT)),
     ],
 )
