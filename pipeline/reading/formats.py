@@ -45,7 +45,9 @@ def entries_of(source: Source, fields: FieldSettings) -> Entries:
     blocks, start = itertools.chain([opening], source.blocks), opening.lstrip()
     # Some lines of such files would pass for articles, and be learned.
     if _NOT_TEXT.match(opening):
-        return _refused(source, "is UTF-16, compressed or binary", "Save it as UTF-8, plain or as .gz, .bz2, .xz or .zip.")
+        return _refused(
+            source, "is UTF-16, compressed or binary", "Save it as UTF-8, plain or as .gz, .bz2, .xz or .zip."
+        )
     is_json = source.suffix in _JSON_SUFFIXES
     if source.suffix in _TABLE_SUFFIXES:
         header = find_header(opening[:_HEAD_BYTES], fields)
