@@ -2,6 +2,7 @@
 
 import json
 import lzma
+from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from topicwire.operators.algorithms import corpus as word_ids
+from topicwire.operators.algorithms.evaluation import NO_LABEL, Split, hold_out
 from topicwire.operators.bags import Bags
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.stop_words import stop_words_for
@@ -37,3 +40,15 @@ def default_tokenizer() -> Tokenizer:
 def each_bag(bags: Bags) -> list[Bag]:
     """Each article's word ids and counts."""
     return [(bags.words[start:end], bags.counts[start:end]) for start, end in pairwise(bags.starts)]
+
+
+def split_of(corpus: Corpus, rows: Iterable[int] | None = None) -> Split:
+    """These articles, or all, with tokens held out as `topicwire compare` does it."""
+    chosen, tokenizer = list(range(len(corpus.texts)) if rows is None else rows), default_tokenizer()
+    bags = tokenizer.encode([corpus.texts[row] for row in chosen], grow=True)
+    numbers: dict[str, int] = {}
+    categories = (corpus.categories[row] for row in chosen)
+    labels = np.array(
+        [numbers.setdefault(names[0], len(numbers)) if len(names) == 1 else NO_LABEL for names in categories]
+    )
+    return hold_out(word_ids.Corpus.of([bags], len(tokenizer)), labels[np.diff(bags.starts) > 0], seed=0)

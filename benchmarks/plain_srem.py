@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators import learning, srem
+from topicwire.operators.algorithms.numerics import Array
 from topicwire.operators.lanes import LANES
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.paper_srem import Array
 
 Ids = NDArray[np.int32]
 

@@ -1,1 +1,1 @@
-"""The ten ways to fit LDA, behind one interface."""
+"""The ways to fit LDA to an archive, behind one interface. Importing this does not load numba."""

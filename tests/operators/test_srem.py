@@ -8,9 +8,11 @@ from benchmarks.corpus import default_tokenizer, each_bag
 from benchmarks.plain_srem import PlainSrem
 from tests.operators.planted import plant, varied_texts
 from topicwire.operators import ModelOptions, TopicOperator, learning, stories
+from topicwire.operators.algorithms.corpus import Corpus
+from topicwire.operators.algorithms.options import FitOptions
+from topicwire.operators.algorithms.rem import PaperSrem
 from topicwire.operators.bags import Bags
 from topicwire.operators.model import Model
-from topicwire.operators.paper_srem import PaperSrem
 
 
 def learn(model, bags):
@@ -62,11 +64,10 @@ def test_each_step_follows_the_plain_statement(num_topics):
 
 def test_it_finds_the_topics_that_the_paper_finds():
     bags = default_tokenizer().encode(plant(num_topics=3, articles=500, length=30, mixed=False).texts, grow=True)
-    model, paper = Model(ModelOptions(3)), PaperSrem(3, word_prior=0.5, sweeps=3)
+    model = Model(ModelOptions(3))
     learn(model, bags)
-    for bag in each_bag(bags):
-        paper.learn(np.repeat(*bag).tolist())
-    assert matched_distances(model.topic_word(), paper.topic_word()).max() < 0.15
+    paper = PaperSrem(Corpus.of([bags], model.vocabulary_size), FitOptions(3, word_prior=0.5)).run().word_topic
+    assert matched_distances(model.topic_word(), (paper / paper.sum(axis=0)).T).max() < 0.15
 
 
 @pytest.mark.parametrize("seed", range(3))

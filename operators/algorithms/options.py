@@ -1,0 +1,64 @@
+"""The algorithms' names, and the options that each takes. Importing this does not load numba."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from topicwire.operators.options import ModelOptions
+
+if TYPE_CHECKING:
+    from topicwire.operators.algorithms.interface import Algorithm
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """docs/fitting.md says what each means. `threads` changes no result."""
+
+    num_topics: int
+    seed: int = 0
+    threads: int = 1
+    sweeps: int = 100
+    article_sweeps: int = 5
+    alpha: float = 0.1
+    word_prior: float = 0.01
+    revisits: int = 20
+    particles: int = 64
+    min_effective_particles: float = 10.0
+    half_life: int = ModelOptions.half_life
+
+
+class Entry(NamedTuple):
+    """Where an algorithm is, which options it takes, and where its defaults differ from those of `FitOptions`."""
+
+    module: str
+    class_name: str
+    takes: tuple[str, ...]
+    defaults: dict[str, Any]
+
+    def load(self) -> "type[Algorithm]":
+        kind: type[Algorithm] = getattr(import_module(f"{__package__}.{self.module}"), self.class_name)
+        return kind
+
+    def options(self, num_topics: int, seed: int = 0, threads: int = 1, **given: Any) -> FitOptions:
+        """Given options that this algorithm does not take are left out."""
+        taken = {name: value for name, value in given.items() if name in self.takes}
+        return replace(FitOptions(num_topics, seed, threads), **(self.defaults | taken))
+
+
+_BATCH = "sweeps", "alpha", "word_prior"
+DEFAULT = "refined"
+ALGORITHMS = {
+    "refined": Entry("refined", "Refined", _BATCH, {"sweeps": 60, "word_prior": 0.025}),
+    "srem": Entry("tuned", "Srem", ("half_life",), {}),
+    "srem-paper": Entry("rem", "PaperSrem", ("article_sweeps", "alpha", "word_prior"), {}),
+    "irem": Entry("rem", "Irem", _BATCH, {}),
+    "vb": Entry("vb", "Vb", _BATCH, {}),
+    "cvb": Entry("cvb", "Cvb", _BATCH, {}),
+    "cvb0": Entry("cvb", "Cvb0", _BATCH, {}),
+    "gibbs": Entry("gibbs", "Gibbs", _BATCH, {"sweeps": 500}),
+    "olda": Entry("gibbs", "OnlineGibbs", _BATCH, {"sweeps": 200, "revisits": 0}),
+    "incremental-gibbs": Entry("gibbs", "OnlineGibbs", (*_BATCH, "revisits"), {"sweeps": 200}),
+    "particle-filter": Entry(
+        "particles", "ParticleFilter", (*_BATCH, "revisits", "particles", "min_effective_particles"), {"sweeps": 200}
+    ),
+}
