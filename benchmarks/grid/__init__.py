@@ -1,0 +1,1 @@
+"""topicwire beside its peers, through every interface."""

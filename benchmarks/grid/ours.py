@@ -1,0 +1,44 @@
+"""The jobs that run inside one process, as topicwire does them."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+from benchmarks.grid.peers.peer import Weights
+from benchmarks.grid.task import Task
+from topicwire.operators import TopicOperator
+from topicwire.operators.compilation import compile_kernels
+from topicwire.operators.model import Model
+from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.topic_operator import MIN_WEIGHT
+
+
+class Ours:
+    def __init__(self, task: Task) -> None:
+        compile_kernels()
+        self.operator = TopicOperator(task.topics, stop_words=task.input.stop_words())
+        self.process, self.infer = self.operator.process, self.operator.infer
+
+    def ready_to_learn_ids(self, texts: Sequence[str]) -> Callable[[], object]:
+        """The kernel learns, and gives birth to topics, but makes no labels."""
+        options = self.operator.options
+        bags = Tokenizer(options.stop_words or (), options.max_words).encode(texts, grow=True)
+
+        def learn() -> None:
+            model, rest = Model(options), bags
+            while len(rest.unknown):
+                rest = rest.after(len(model.run(rest, learn_until=sys.maxsize, min_weight=MIN_WEIGHT).tokens))
+                model.take_first_used()
+                model.give_birth()
+
+        return learn
+
+    def freeze(self) -> None:
+        pass
+
+    def start_up(self) -> None:
+        pass
+
+    def topics_of(self, texts: Sequence[str]) -> tuple[list[str], Weights]:
+        self.process(texts)
+        export = self.operator.export()
+        return export.words, export.topic_word
