@@ -1,11 +1,14 @@
 """The failures that the pipeline expects, sorted by what to do about them."""
 
+from topicwire.pipeline.redaction import redacted
+
 
 class UserError(Exception):
     """Someone has to act. Shown as one line that names the cause and the remedy."""
 
     def __init__(self, cause: str, remedy: str) -> None:
-        super().__init__(f"{cause.rstrip('.')}. {remedy}")
+        self.cause, self.remedy = redacted(cause.rstrip(".")), redacted(remedy)
+        super().__init__(f"{self.cause}. {self.remedy}")
 
 
 class UnavailableError(UserError):

@@ -3,7 +3,11 @@
 import json
 import logging
 import sys
+import traceback
 from datetime import UTC, datetime
+from typing import Any
+
+from topicwire.pipeline.redaction import redacted
 
 log = logging.getLogger("topicwire")
 
@@ -34,8 +38,11 @@ class _Readable(logging.Formatter):
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        record.message = level + printable(record.message)
+        record.message = level + printable(redacted(record.message))
         return super().formatMessage(record)
+
+    def formatException(self, exc_info: Any) -> str:
+        return redacted(super().formatException(exc_info))
 
 
 class _Json(logging.Formatter):
@@ -49,7 +56,7 @@ class _Json(logging.Formatter):
             line["traceback"] = self.formatException(record.exc_info)
         if record.stack_info:
             line["stacks"] = record.stack_info
-        return json.dumps(line)
+        return json.dumps({name: redacted(text) for name, text in line.items()})
 
 
 class _StandardError(logging.Handler):
@@ -64,3 +71,4 @@ def configure_logs(*, service: bool = False) -> None:
     handler.setFormatter(_Json() if service and not sys.stderr.isatty() else _Readable(timed=service))
     log.handlers = [handler]
     log.setLevel(logging.INFO)
+    sys.excepthook = lambda *failure: sys.stderr.write(redacted("".join(traceback.format_exception(*failure))))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
@@ -14,12 +15,16 @@ from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore, ObjectStore, from_url
 
 from topicwire.pipeline.errors import UnavailableError, UserError
+from topicwire.pipeline.redaction import keep_secret, redacted, without_credentials
 
 if TYPE_CHECKING:
     from obstore.store import ClientConfig, RetryConfig
 
 _NAME = re.compile(r"(\d{6,})-(\d{15,})\.snapshot")
 _ABANDONED_AFTER_SECONDS = 600
+# A login or a query. Azure's container@account is neither.
+_URL_CREDENTIALS = re.compile(r"://[^/]*:.*@|\?")
+_SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE)_\w*(SECRET|TOKEN|KEY)")
 
 
 class SnapshotName(NamedTuple):
@@ -48,10 +53,19 @@ class Store:
         self.url = url
         scheme, separator, _ = url.partition("://")
         is_folder = not separator or scheme == "file"
+        if not is_folder and _URL_CREDENTIALS.search(url):
+            raise UserError(
+                f"--state {without_credentials(url)} has credentials or a query in its URL",
+                "Give an s3://, gs:// or az:// URL without them, and credentials in the environment.",
+            )
         if not url or not (is_folder or scheme in ("s3", "gs", "az")):
-            raise UserError(f"--state {url!r} is not supported", "Give a folder, or an s3://, gs:// or az:// URL.")
+            raise UserError(
+                f"--state {without_credentials(url)!r} is not supported",
+                "Give a folder, or an s3://, gs:// or az:// URL.",
+            )
         self._folder = Path(url.removeprefix("file://")).expanduser().absolute() if is_folder else None
         self._clients: dict[bool, ObjectStore] = {}
+        keep_secret(*(value for name, value in os.environ.items() if _SECRET_VARIABLE.fullmatch(name)))
 
     def snapshots(self) -> list[Stored]:
         """Oldest first."""
@@ -102,14 +116,19 @@ class Store:
                         staged.unlink()
         return names[-keep:][0]
 
-    def check_writable(self) -> None:
-        """Fail now, rather than when there is learning to lose."""
+    def check_writable(self, *, create: bool = True) -> None:
+        """Fail now, rather than when there is learning to lose. Without `create`, a missing folder stays missing."""
         probe = f"write-test-{uuid.uuid4().hex}"
         with self._explaining("write to"):
-            if self._folder:
+            if not self._folder:
+                self._client().put(probe, b"topicwire")
+                self._client().delete(probe)
+                return
+            if create:
                 self._folder.mkdir(parents=True, exist_ok=True)
-            self._client().put(probe, b"topicwire")
-            self._client().delete(probe)
+            nearest = next(folder for folder in (self._folder, *self._folder.parents) if folder.exists())
+            with tempfile.TemporaryFile(dir=nearest) as file:
+                file.write(b"topicwire")
 
     def _client(self, *, patient: bool = False) -> ObjectStore:
         """Small requests fail fast, while a transfer may take as long as it keeps moving."""
@@ -138,7 +157,8 @@ def _summary(error: Exception) -> str:
     """obstore appends a dump of many lines, whose innermost message is often the only useful part."""
     headline, _, dump = str(error).partition("Debug source:")
     causes = re.findall(r'message: "([^"]+)"', dump)
-    headline = " ".join(re.sub(r"<[^>]*>", " ", headline).split())[:400]
+    # Redacted before it is cut, or half a secret could stay.
+    headline = " ".join(re.sub(r"<[^>]*>", " ", redacted(headline)).split())[:400]
     return f"{headline} ({causes[-1]})" if causes and causes[-1] not in headline else headline
 
 
