@@ -1,9 +1,9 @@
-"""One pipeline's view of a Kafka cluster: client settings, and questions about topics, offsets and groups."""
+"""One pipeline's view of a Kafka cluster: its clients, and questions about topics, offsets and groups."""
 
-import logging
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
@@ -18,9 +18,11 @@ from confluent_kafka import (
 )
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec, ResourceType
 
-from topicwire.pipeline.errors import DeniedError, UnavailableError
+from topicwire.pipeline.errors import DeniedError, UnavailableError, UserError
 from topicwire.pipeline.journal import Offsets, Owner
-from topicwire.pipeline.logs import occasional_log
+from topicwire.pipeline.kafka.clients import Clients
+from topicwire.pipeline.kafka.permissions import grants_needed
+from topicwire.pipeline.kafka.properties import Kind, Properties, load_properties
 from topicwire.pipeline.settings import KafkaSettings
 
 REQUEST_SECONDS = 6
@@ -33,10 +35,6 @@ _DENIALS = {
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
     KafkaError.CLUSTER_AUTHORIZATION_FAILED,
 }
-
-_outage_log = occasional_log("brokers", 30)
-# librdkafka's own lines would break the JSON log, and error_cb gets all that matters.
-_discarded = logging.Logger("librdkafka", logging.CRITICAL + 1)
 
 
 class Shape(NamedTuple):
@@ -52,32 +50,23 @@ def error_of(exception: KafkaException) -> KafkaError:
 
 
 class Cluster:
-    def __init__(self, settings: KafkaSettings) -> None:
-        self.settings = settings
-        self._cluster_id = ""
-        self._last_client_error = ""
-        self._all_down_at = 0.0
+    def __init__(self, settings: KafkaSettings, properties: Properties | None = None) -> None:
+        self.properties = properties or load_properties(settings.kafka_config)
+        brokers = settings.brokers or self.properties.of(Kind.ADMIN).get("bootstrap.servers")
+        if not brokers:
+            raise UserError("no Kafka broker is named", "Give --brokers, or bootstrap.servers in --kafka-config.")
+        self.settings = replace(settings, brokers=brokers)
+        self.clients = Clients(brokers, self.properties)
+        self.admin = self.clients.make(Kind.ADMIN, AdminClient, {"allow.auto.create.topics": False})
+        self.id = ""
         self._shapes: dict[str, tuple[float, Shape | None]] = {}
-        self._admin = AdminClient(self._config({"allow.auto.create.topics": False}))
-
-    def _config(self, specific: dict[str, Any]) -> dict[str, Any]:
-        return {
-            "bootstrap.servers": self.settings.brokers,
-            "client.id": "topicwire",
-            "logger": _discarded,
-            "log_level": 0,
-            "error_cb": self._on_client_error,
-            "socket.nagle.disable": True,
-            "socket.keepalive.enable": True,
-            "reconnect.backoff.max.ms": 2000,
-            "topic.metadata.refresh.interval.ms": 5000,
-            **specific,
-        }
 
     def consumer(self, config: dict[str, Any] | None = None) -> Consumer:
         defaults = {
             # The client wants a group even when partitions are assigned by hand. It is neither joined nor written.
             "group.id": self.settings.pipeline_id,
+            # Unused outside a group, but the client refuses a max.poll.interval.ms below it.
+            "session.timeout.ms": 1000,
             "isolation.level": "read_committed",
             "enable.auto.commit": False,
             "enable.auto.offset.store": False,
@@ -88,50 +77,35 @@ class Cluster:
             "fetch.queue.backoff.ms": 10,
             "queued.min.messages": 50_000,
         }
-        return Consumer(self._config(defaults | (config or {})))
+        return self.clients.make(Kind.CONSUMER, Consumer, defaults | (config or {}))
 
     def producer(self, config: dict[str, Any]) -> Producer:
-        return Producer(self._config(config))
-
-    def _on_client_error(self, error: KafkaError) -> None:
-        if error.code() != KafkaError._ALL_BROKERS_DOWN:
-            self._last_client_error = error.str()
-            return
-        self._all_down_at = time.monotonic()
-        if self._cluster_id:
-            _outage_log.warning("No Kafka broker answers: %s", self._last_client_error or "the connection was lost")
+        return self.clients.make(Kind.PRODUCER, Producer, config)
 
     def connect(self) -> None:
         """Brokers that refuse the connection are given up on sooner than ones that stay silent."""
-        self._admin.poll(0)
+        self.admin.poll(0)
         started = time.monotonic()
         for seconds in (_QUICK_CONNECT_SECONDS, REQUEST_SECONDS):
             with suppress(KafkaException):
-                self._cluster_id = self._admin.list_topics(self.settings.input_topic, seconds).cluster_id or ""
+                self.id = self.admin.list_topics(self.settings.input_topic, seconds).cluster_id or ""
+                self.clients.have_connected = True
                 return
-            self._admin.poll(0)
-            if self._all_down_at > started:
+            self.admin.poll(0)
+            if self.clients.turned_away_since(started):
                 break
-        raise UnavailableError(
-            f"no Kafka broker answers at {self.settings.brokers}: {self._last_client_error or 'timed out'}",
-            "Check --brokers, and that the broker is up and advertises an address that this machine can reach.",
-        )
+        raise self.clients.why_not_connected()
 
     def denial(self, error: KafkaError) -> DeniedError | None:
         if error.code() not in _DENIALS:
             return None
-        names = self.settings
-        return DeniedError(
-            f"Kafka denied access: {error.str()}",
-            f"Grant Read on the topics {names.input_topic} and {names.edits_topic}; Write on {names.output_topic} and "
-            f"{names.dead_letter_topic}; both on {names.journal_topic} and {names.catalogue_topic}; Read on groups and "
-            f"Write on transactional ids that begin with {names.pipeline_id}.",
-        )
+        return DeniedError(f"Kafka denied access: {error.str()}", grants_needed(self.settings))
 
     def describe(self, topic: str) -> Shape | None:
         """None if there is no such topic."""
+        self.admin.poll(0)
         try:
-            futures = self._admin.describe_topics(TopicCollection([topic]), request_timeout=REQUEST_SECONDS)
+            futures = self.admin.describe_topics(TopicCollection([topic]), request_timeout=REQUEST_SECONDS)
             description = futures[topic].result()
             shape = Shape(str(description.topic_id), len(description.partitions))
         except KafkaException as exception:
@@ -183,15 +157,15 @@ class Cluster:
         raise UnavailableError(f"the {kind} topic {topic!r} does not exist on {self.settings.brokers}", remedy)
 
     def owner(self) -> Owner:
-        return Owner(self._cluster_id, self.settings.journal_topic, self.journal_shape().id, self.settings.input_topic)
+        return Owner(self.id, self.settings.journal_topic, self.journal_shape().id, self.settings.input_topic)
 
     def topic_config(self, topic: str) -> dict[str, str]:
-        """Empty where reading it is not allowed."""
+        """Empty where there is no such topic, or reading it is not allowed."""
         resource = ConfigResource(ResourceType.TOPIC, topic)
         try:
-            entries = self._admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource].result()
+            entries = self.admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource].result()
         except KafkaException as exception:
-            if error_of(exception).code() not in _DENIALS:
+            if error_of(exception).code() not in {*_DENIALS, KafkaError.UNKNOWN_TOPIC_OR_PART}:
                 raise
             return {}
         return {name: entry.value for name, entry in entries.items()}
@@ -199,16 +173,17 @@ class Cluster:
     def max_message_bytes(self, topic: str) -> int:
         return int(self.topic_config(topic).get("max.message.bytes", DEFAULT_MAX_MESSAGE_BYTES))
 
-    def create_topic(self, topic: str, partitions: int, config: dict[str, str]) -> None:
-        self._admin.create_topics([NewTopic(topic, partitions, config=config)], request_timeout=30)[topic].result()
+    def create_topic(self, topic: str, partitions: int, config: dict[str, str], *, validate_only: bool) -> None:
+        wanted = [NewTopic(topic, partitions, config=config)]
+        self.admin.create_topics(wanted, request_timeout=30, validate_only=validate_only)[topic].result()
 
     def offsets(self, topic: str, partitions: Iterable[int], spec: Any, *, committed: bool = False) -> Offsets:
-        self._admin.poll(0)
+        self.admin.poll(0)
         requests = {TopicPartition(topic, partition): spec for partition in partitions}
         if not requests:
             return {}
         isolation = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
-        futures = self._admin.list_offsets(requests, isolation_level=isolation, request_timeout=REQUEST_SECONDS)
+        futures = self.admin.list_offsets(requests, isolation_level=isolation, request_timeout=REQUEST_SECONDS)
         return {request.partition: future.result().offset for request, future in futures.items()}
 
     def first_offsets(self, topic: str, partitions: Iterable[int]) -> Offsets:
@@ -221,7 +196,7 @@ class Cluster:
         """Waits for any transaction that is committing offsets to end."""
         request = [ConsumerGroupTopicPartitions(group)]
         while True:
-            futures = self._admin.list_consumer_group_offsets(request, require_stable=True, request_timeout=30)
+            futures = self.admin.list_consumer_group_offsets(request, require_stable=True, request_timeout=30)
             found = [item for item in futures[group].result().topic_partitions if item.topic == topic]
             errors = [item.error for item in found if item.error]
             if not errors:
@@ -232,7 +207,7 @@ class Cluster:
 
     def group_size(self, group: str) -> int:
         try:
-            futures = self._admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
+            futures = self.admin.describe_consumer_groups([group], request_timeout=REQUEST_SECONDS)
             return len(futures[group].result().members)
         except KafkaException as exception:
             if error_of(exception).code() != KafkaError.GROUP_ID_NOT_FOUND:
@@ -240,7 +215,7 @@ class Cluster:
             return 0
 
     def delete_below(self, topic: str, offsets: Offsets) -> None:
-        for future in self._admin.delete_records(positions(topic, offsets), request_timeout=REQUEST_SECONDS).values():
+        for future in self.admin.delete_records(positions(topic, offsets), request_timeout=REQUEST_SECONDS).values():
             future.result()
 
 

@@ -104,6 +104,7 @@ class InputShare(_Member):
         self._events: list[Message] = []
         self._at_end: dict[int, bool] | None = None
         self._unplaced: list[int] | None = None
+        self._group_metadata: object = None
         self._consumer.subscribe([self._topic], self._on_assign, self._on_revoke, self._on_revoke)
 
     @property
@@ -111,7 +112,8 @@ class InputShare(_Member):
         return self._at_end is not None and all(self._at_end.values())
 
     def group_metadata(self) -> object:
-        return self._consumer.consumer_group_metadata()
+        """As of the assignment. A client that was put out of its group may give a blank, which Kafka never fences."""
+        return self._group_metadata
 
     def take(self, limit: int) -> list[Message]:
         # One at a time, since `consume` would hide where in its batch a rebalance fell.
@@ -133,6 +135,7 @@ class InputShare(_Member):
     def _on_assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         # They are placed after the callback, where waiting and failing are safe.
         consumer.assign([])
+        self._group_metadata = consumer.consumer_group_metadata()
         self._join_deadline = None
         self._unplaced = [item.partition for item in partitions]
 
