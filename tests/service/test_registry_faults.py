@@ -1,0 +1,86 @@
+"""The service on a feed with schemas, while the registry fails."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from tests import serializers
+from tests.servers.registry import SmallRegistry
+from tests.service.checker import check, check_outcomes
+
+
+@pytest.fixture
+def registry(monkeypatch):
+    with closing(SmallRegistry()) as server:
+        monkeypatch.setenv("TOPICWIRE_SCHEMA_REGISTRY", server.url.replace("://", "://me:made-up@"))
+        yield server
+
+
+def encoded(rig, registry, kind, count, **options):
+    """Each call registers a schema that no replica has seen."""
+    write, messages = serializers.writer(registry.url, kind, **options), []
+    for sent in (rig.next_article() for _ in range(count)):
+        value, headers = write({name: json.loads(sent.value)[name] for name in ("id", "title", "text")})
+        messages.append((sent._replace(value=value), headers))
+    return messages
+
+
+def send(rig, messages):
+    for sent, headers in messages:
+        rig.send(sent, headers=headers)
+    rig.producer.flush()
+
+
+def test_an_outage_is_waited_out_and_a_replay_leaves_out_what_was_a_dead_letter(rig, registry):
+    first, second = encoded(rig, registry, "avro", 60), encoded(rig, registry, "protobuf", 60, id_in_header=True)
+    early = [(sent._replace(text=None), headers) for sent, headers in encoded(rig, registry, "json", 3)]
+    registered_late = registry.schemas.pop()
+    send(rig, first + early)
+    leader = rig.start()
+    rig.wait_for_outcomes()
+
+    registry.fault = (503, {"error_code": 50301, "message": "Busy"})
+    send(rig, second)
+    # By then its session of 2 s would have run out.
+    leader.wait_until(lambda: leader.metric("registry_failures_total") >= 5, "several attempts")
+    assert (leader.get("/readyz"), leader.get("/healthz")[0], rig.outcomes) == ((503, "waiting\n"), 200, 63)
+    assert "HTTP 503" in leader.log
+    registry.fault = None
+    rig.wait_for_outcomes()
+    assert (leader.get("/readyz")[0], leader.metric("recoveries_total")) == (200, 0)
+
+    leader.kill()
+    registry.schemas.append(registered_late)
+    third = encoded(rig, registry, "json", 30)
+    successor = rig.start().wait_for_log("after replaying").wait_for_phase("working")
+    registry.fault = "stall"
+    send(rig, third)
+    assert "Stopped cleanly" in successor.wait_for_phase("waiting").stop().log
+    registry.fault = None
+    rig.drain()
+    check(rig)
+    assert [dict(item.headers())["topicwire.reason"] for item in rig.received[rig.dead_letters]] == [
+        b"invalid_schema_data"
+    ] * 3
+    assert not any(message.headers() for message in rig.received[rig.output])
+    assert not any("made-up" in replica.log for replica in rig.replicas)
+
+
+def test_a_worker_that_waits_until_it_is_out_of_its_group_doubles_nothing(rig, registry, monkeypatch):
+    monkeypatch.setenv("TOPICWIRE_KAFKA_CONSUMER_MAX_POLL_INTERVAL_MS", "3000")
+    rig.send_articles(50)
+    rig.start("--role", "learn", "--snapshot-seconds", 1)
+    with closing(SmallRegistry()) as failing:
+        messages = encoded(rig, registry, "avro", 30)
+        failing.schemas, failing.fault = registry.schemas, "stall"
+        held = rig.start("--role", "label", "--schema-registry", failing.url)
+        rig.wait_for_outcomes()
+        send(rig, messages)
+        held.wait_for_phase("waiting")
+        rig.start("--role", "label")
+        rig.wait_for_outcomes()
+        failing.fault = None
+        held.wait_until(lambda: held.metric("recoveries_total"), "its commit to be refused").wait_for_phase("working")
+        rig.finish()
+    check_outcomes(rig)
