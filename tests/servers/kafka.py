@@ -43,16 +43,18 @@ def java_command(main_class):
 class LocalKafka(Process):
     """A broker of one's own, to kill or misconfigure."""
 
-    def __init__(self, folder, config=TEST_CONFIG):
+    def __init__(self, folder, config=TEST_CONFIG, listeners=None):
+        """`listeners` gives the addresses of others than the plaintext one, by protocol."""
         folder.mkdir(parents=True, exist_ok=True)
         self.address, controller = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
+        served = ",".join(f"{name}://{at}" for name, at in {"PLAINTEXT": self.address, **(listeners or {})}.items())
         properties = {
             "process.roles": "broker,controller",
             "node.id": 1,
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
-            "advertised.listeners": f"PLAINTEXT://{self.address}",
+            "listeners": f"{served},CONTROLLER://{controller}",
+            "advertised.listeners": served,
             "log.dirs": folder / "data",
             **config,
         }
