@@ -39,8 +39,8 @@ function axisLabels(stream) {
   const fractions = length < 4 ? [0, 1] : [0, 0.25, 0.5, 0.75, 1];
   const counts = fractions.map((fraction) => Math.round(stream.from + fraction * length));
   const times = counts.map((count) => stream.timeAt(count));
-  if (times.includes(null) || !duration(stream)) return counts.map(number);
-  const format = isBrief(stream) ? DATES.minute : duration(stream) < 365 * DAY ? DATES.day : DATES.month;
+  if (times.includes(null) || !stream.duration) return counts.map(number);
+  const format = isBrief(stream) ? DATES.minute : stream.duration < 365 * DAY ? DATES.day : DATES.month;
   return times.map((time) => format.format(time));
 }
 

@@ -26,14 +26,15 @@ function fill(id, ...children) {
 const linkTo = (hash, container) => [...container.querySelectorAll("a")].find((link) => link.hash === hash);
 
 const DAY = 86_400_000;
-const SMALLEST_SHOWN = 0.00005;
+const SMALLEST_SHOWN = 0.000005;
 const NUMBERS = new Intl.NumberFormat("en");
 const number = (value) => NUMBERS.format(value);
 const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 
 function hundredths(share) {
+  if (Math.abs(share) < SMALLEST_SHOWN) return share ? "<0.001" : "0";
   const value = Math.abs(share) * 100;
-  return value === 0 ? "0" : Math.abs(share) < SMALLEST_SHOWN ? "<0.01" : value.toFixed(value < 0.995 ? 2 : 1);
+  return value.toFixed(value < 0.0095 ? 3 : value < 0.995 ? 2 : 1);
 }
 
 const percent = (share) => `${hundredths(share)}%`;
@@ -41,13 +42,13 @@ const percent = (share) => `${hundredths(share)}%`;
 const dateFormat = (parts) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", month: "short", ...parts });
 const DATES = {
   minute: dateFormat({ day: "numeric", hour: "2-digit", minute: "2-digit" }),
+  fullMinute: dateFormat({ day: "numeric", year: "numeric", hour: "2-digit", minute: "2-digit" }),
   day: dateFormat({ day: "numeric" }),
   month: dateFormat({ year: "numeric" }),
   full: dateFormat({ day: "numeric", year: "numeric" }),
 };
 
-const duration = (stream) => stream.timeAt(stream.to) - stream.timeAt(stream.from);
-const isBrief = (stream) => duration(stream) < 5 * DAY;
+const isBrief = (stream) => stream.duration < 5 * DAY;
 
 function moment(stream, count) {
   const time = stream.timeAt(count);
@@ -58,7 +59,7 @@ function moment(stream, count) {
 function dateRange(stream, { from, to }) {
   const times = [stream.timeAt(from), stream.timeAt(to)];
   if (times.includes(null)) return null;
-  return isBrief(stream) ? `${DATES.minute.formatRange(...times)} UTC` : DATES.full.formatRange(...times);
+  return isBrief(stream) ? `${DATES.fullMinute.formatRange(...times)} UTC` : DATES.full.formatRange(...times);
 }
 
 function describeStretch(stream, stretch) {

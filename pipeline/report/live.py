@@ -12,6 +12,7 @@ from topicwire.pipeline.report.overview import Overview
 from topicwire.pipeline.report.page import page_of
 
 _SECONDS_BETWEEN_REPLIES = 0.1
+_MAX_SECONDS_IN_THE_QUEUE = 10
 _MIN_SECONDS_BETWEEN_RENDERS = 1
 _MAX_SHARE_OF_A_CORE = 0.02
 
@@ -38,14 +39,18 @@ class LiveReport:
         self._rendering: Rendering | None = None
         self._reply_due = self._render_due = 0.0
 
-    def rendering(self) -> Rendering:
-        """Waits for its turn. Nothing is rendered while nobody asks."""
-        with self._turn:
+    def rendering(self) -> Rendering | None:
+        """Waits for its turn, or gives None if the queue is too long. Nothing is rendered while nobody asks."""
+        if not self._turn.acquire(timeout=_MAX_SECONDS_IN_THE_QUEUE):
+            return None
+        try:
             time.sleep(max(0, self._reply_due - time.monotonic()))
             if self._rendering is None or time.monotonic() >= self._render_due:
                 self._rendering = self._render()
             self._reply_due = time.monotonic() + _SECONDS_BETWEEN_REPLIES
             return self._rendering
+        finally:
+            self._turn.release()
 
     def _render(self) -> Rendering:
         started, overview = time.thread_time(), self._newest_overview()

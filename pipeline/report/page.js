@@ -33,7 +33,8 @@ const largestChart = new Chart(byId("largest-chart"), "The largest topics over t
 
 const detailChart = new Chart(byId("detail-chart"), "This topic over time", (step) => {
   if (!openTopic()) return "";
-  fill("detail-note", html("strong", {}, shareAt(openTopic(), step)), " ", step === null ? "of articles" : stepNote(step));
+  const note = step === null ? "of articles" : stepNote(step);
+  fill("detail-note", html("strong", {}, shareAt(openTopic(), step)), " ", note);
   return byId("detail-note").textContent;
 });
 
@@ -79,9 +80,10 @@ function showSummary() {
   const noHistory = "This model has no history yet, so shares are of the words that it has learned.";
   fill("notice", stream.articles ? noHistory : "This model has not learned from any article yet.");
   const method = [
-    `Latest is the share of the last ${counted(stream.recentArticles, "article")}. Change compares it with the rest of`,
-    "the range, in percentage points. Charts are spaced by articles, and each has its own scale.",
-    stream.marks.length ? "Dates are approximate, in UTC." : "The articles have no dates, or came out of order.",
+    `Latest is the share of the last ${counted(stream.recentArticles, "article")}.`,
+    "Change compares it with the rest of the range, in percentage points.",
+    "Charts are spaced by articles, and each has its own scale.",
+    stream.marks.length ? "Dates are approximate, in UTC." : "Too few articles are dated and in order to show dates.",
   ];
   fill("method", stream.hasHistory ? method.join(" ") : "");
 }
@@ -114,7 +116,7 @@ function showList() {
   const order = ORDERS[choices.order.value];
   const listed = stream.topics.filter((topic) => topic.rank < Infinity).sort((a, b) => a.rank - b.rank || order(a, b));
   const rows = listed.slice(0, rowLimit).map((topic) => topicRow(stream, topic, search));
-  const nothing = isSearch ? "No topic has that among its id, label and top words." : `No topic is ${choices.kind.value}.`;
+  const nothing = isSearch ? "No id, label or top word matches." : `No topic is ${choices.kind.value}.`;
   fill("rows", ...(rows.length ? rows : [html("li", { class: "none" }, nothing)]));
   byId("highlights").hidden = isSearch || !stream.articles;
   byId("kinds").hidden = isSearch;
@@ -176,7 +178,6 @@ byId("more").onclick = () => {
   byId("rows").children[firstNew].firstChild.focus({ preventScroll: true });
 };
 byId("close").onclick = () => detail.close();
-detail.onpointerdown = ({ target }) => target === detail && detail.close();
 detail.onclose = () => {
   if (detail.open) return;
   if (location.hash) history.pushState(null, "", location.pathname + location.search);

@@ -11,6 +11,7 @@ from string import Template
 from topicwire.pipeline.report.overview import Overview
 
 _SCRIPTS = ("stream.js", "elements.js", "charts.js", "topics.js", "live.js", "page.js")
+_STYLES = ("charts.css", "page.css")
 _LISTED_WITHOUT_SCRIPTS = 200
 
 
@@ -19,7 +20,7 @@ def page_of(overview: Overview | None, content: bytes, *, live: bool) -> bytes:
     before, _, after = _read("page.html").partition("$content")
     parts = {
         "policy": security_policy(live=live),
-        "style": _read("page.css"),
+        "style": _read(*_STYLES),
         "script": _read(*_SCRIPTS),
         "mode": "live" if live else "file",
         "plain_rows": _plain_rows(overview) if overview else "",
@@ -33,7 +34,7 @@ def security_policy(*, live: bool) -> str:
     rules = [
         "default-src 'none'",
         f"script-src {_hash(_read(*_SCRIPTS))}",
-        f"style-src {_hash(_read('page.css'))}",
+        f"style-src {_hash(_read(*_STYLES))}",
         "img-src data:",
         "base-uri 'none'",
         "form-action 'none'",

@@ -27,6 +27,7 @@ class Stream {
     const count = Math.max(1, Math.min(STEPS, Math.floor((to - from) / MIN_STEP_ARTICLES)));
     const edge = (index) => Math.round(from + ((to - from) * index) / count);
     this.steps = Array.from({ length: count }, (_, index) => this.stretch(edge(index), edge(index + 1)));
+    this.duration = (this.timeAt(to) ?? NaN) - (this.timeAt(from) ?? NaN);
     this.recentArticles = Math.round((to - from) * RECENT_FRACTION);
     const split = to - this.recentArticles;
     const [whole, earlier, recent] = [this.stretch(from, to), this.stretch(from, split), this.stretch(split, to)];
@@ -70,7 +71,8 @@ class Stream {
   timeAt(count) {
     const distance = (mark) => Math.abs(mark[0] - count);
     const nearest = this.marks.reduce((best, mark) => (distance(mark) < distance(best) ? mark : best), [Infinity]);
-    return distance(nearest) <= this.articles / 10 ? nearest[1] * 1000 : null;
+    const tolerance = Math.max(this.to - this.from, this.articles - count) / 10;
+    return distance(nearest) <= tolerance ? nearest[1] * 1000 : null;
   }
 }
 

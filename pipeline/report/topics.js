@@ -1,5 +1,7 @@
 // The ways in which one topic is shown.
 
+const RIGHT_TO_LEFT = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Thaana}\p{sc=Syriac}]/u;
+
 const labelOf = (topic) => html("bdi", { class: "label" }, topic.label);
 const topicLink = (topic, className, ...children) => html("a", { href: `#${topic.id}`, class: className }, ...children);
 const toneOf = (stream, topic) => (stream.isRising(topic) ? "rising" : topic.kind);
@@ -7,10 +9,9 @@ const item = (...children) => html("li", {}, ...children);
 
 // Each word is isolated, so that one in a right-to-left script cannot reorder its neighbours.
 function wordsOf(topic, search) {
-  if (!topic.words.length) return span("words none", "No words yet");
+  if (!topic.words.length) return span("words", "No words yet");
   const words = topic.words.map((word) => html("bdi", {}, search?.marks(word) ? html("mark", {}, word) : word));
-  const direction = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Thaana}\p{sc=Syriac}]/u.test(topic.words[0]) ? "rtl" : "ltr";
-  return html("span", { class: "words", dir: direction }, ...spaced(words));
+  return html("span", { class: "words", dir: RIGHT_TO_LEFT.test(topic.words[0]) ? "rtl" : "ltr" }, ...spaced(words));
 }
 
 function badgesOf(stream, topic) {
@@ -21,7 +22,8 @@ function badgesOf(stream, topic) {
 
 function changeOf(stream, topic) {
   if (topic.change === null) return span("change");
-  const signed = Math.abs(topic.change) < SMALLEST_SHOWN ? "0" : (topic.change > 0 ? "+" : "−") + hundredths(topic.change);
+  const sign = topic.change > 0 ? "+" : "−";
+  const signed = Math.abs(topic.change) < SMALLEST_SHOWN ? "0" : sign + hundredths(topic.change);
   return span(`change ${stream.isRising(topic) ? "rising" : ""}`, spoken(" change "), signed, span("unit", " pts"));
 }
 
@@ -73,7 +75,8 @@ function legendRow(topic, layer) {
 }
 
 function factsOf(stream, topic) {
-  const when = (count) => moment(stream, count) + (stream.timeAt(count) === null ? "" : ` · article ${number(count)}`);
+  const when = (count) =>
+    moment(stream, count) + (stream.timeAt(count) === null ? "" : ` · article\u00a0${number(count)}`);
   const isRetired = topic.kind === "retired";
   const predecessors = stream.topics.filter((other) => other.successor === topic.id);
   const edits = [

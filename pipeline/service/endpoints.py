@@ -35,12 +35,14 @@ def serve_endpoints(host: str, port: int, status: Status) -> Iterator[None]:
             elif path in probes:
                 problem = probes[path]()
                 self._reply(HTTPStatus.SERVICE_UNAVAILABLE if problem else HTTPStatus.OK, problem or status.phase)
-            elif path == "/" and query == "content":
-                self._send_report(report.rendering().content, "application/json")
-            elif path == "/":
-                self._send_report(report.rendering().page, "text/html; charset=utf-8")
-            else:
+            elif path != "/":
                 self._reply(HTTPStatus.NOT_FOUND, "try /, /metrics, /healthz or /readyz")
+            elif not (rendering := report.rendering()):
+                self._reply(HTTPStatus.SERVICE_UNAVAILABLE, "too many readers are waiting for the report")
+            elif query == "content":
+                self._send_report(rendering.content, "application/json")
+            else:
+                self._send_report(rendering.page, "text/html; charset=utf-8")
 
         def _send_report(self, body: Body, content_type: str) -> None:
             unchanged = self.headers["If-None-Match"] == body.tag
