@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.kafka.properties import Kind, Properties
 from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, TOO_LARGE, Reading, Reason, Unreadable
-from topicwire.pipeline.reading.decoding import _unless_too_deep
+from topicwire.pipeline.reading.decoding import unless_too_deep
 from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.settings import FieldSettings
 
@@ -86,7 +86,7 @@ class _RegistryReader(ArticleReader):
             return TOO_LARGE
         match self._registry.decode(prefix + value if prefix else value):
             case dict() as record:
-                return self.read_decoded(_unless_too_deep(record))
+                return self.read_decoded(unless_too_deep(record))
             case Unreadable() as problem:
                 return problem
             case str() as text:
