@@ -26,7 +26,8 @@ kernels = [
     for path in OPERATORS.rglob("*.py")
     if re.search(r"numba\b.*import|import numba|byte_ops import|^@(kernel|inlined)", path.read_text(), re.MULTILINE)
 ]
-with atheris.instrument_imports(include=["topicwire", "tests"], exclude=kernels):
+# Instrumented, the model's module never frees its arrays.
+with atheris.instrument_imports(include=["topicwire", "tests"], exclude=[*kernels, "topicwire.operators.model"]):
     target = importlib.import_module(f"tests.fuzz.{name}")
 for number, seed in enumerate(target.SEEDS):
     (corpus / f"seed-{number}").write_bytes(seed)
