@@ -89,7 +89,9 @@ class Chart {
       .filter(([, count]) => count > stream.from)
       .map(([name, count]) => {
         const fraction = Math.min(1, (count - stream.from) / (stream.to - stream.from));
-        return placed(span(`flag ${name} ${fraction > 0.5 ? "late" : ""}`, span("", name)), "left", fraction);
+        // Before a birth and after a retirement the chart is empty, so the name goes there if it fits.
+        const side = fraction > (name === "born" ? 0.2 : 0.8) ? "before" : "after";
+        return placed(span(`flag ${name} ${side}`, span("", name)), "left", fraction);
       });
     this.draw(stream, Math.max(...values), flags, (top) => curve(values, top));
   }

@@ -22,8 +22,8 @@ function badgesOf(stream, topic) {
 
 function changeOf(stream, topic) {
   if (topic.change === null) return span("change");
-  const sign = topic.change > 0 ? "+" : "−";
-  const signed = Math.abs(topic.change) < SMALLEST_SHOWN ? "0" : sign + hundredths(topic.change);
+  const isFlat = Math.abs(topic.change) < Math.max(SMALLEST_SHOWN, topic.size / 500);
+  const signed = isFlat ? "0" : (topic.change > 0 ? "+" : "−") + hundredths(topic.change);
   return span(`change ${stream.isRising(topic) ? "rising" : ""}`, spoken(" change "), signed, span("unit", " pts"));
 }
 
