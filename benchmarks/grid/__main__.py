@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -44,12 +44,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def measure(result: Result, tool: str, bench: Bench, kafka: Callable[[], KafkaBench], *, scored: bool) -> None:
     cell = result.cell
-    jobs: dict[str, Callable[[Cell, str], Figures]] = {"label": bench.label, "scaling": bench.scaling}
+    jobs: dict[str, Callable[[Cell, str], Figures]] = {"label": bench.label, "fit": bench.fit, "scaling": bench.scaling}
     if cell.job in ("run", "roles", "latency"):
         jobs[cell.job] = getattr(kafka(), cell.job)
     try:
         figures = jobs.get(cell.job, bench.in_process)(cell, tool)
-        if scored and cell.peers and tool != BARE_LOOP:
+        if scored and cell.peers and tool != BARE_LOOP and "perplexity" not in figures:
             learner = (cell._replace(one_by_one=True), VOWPAL_WABBIT) if tool == QUIX else (cell, tool)
             figures["perplexity"] = bench.perplexity(*learner)
         result.figures[tool] = figures
@@ -66,7 +66,8 @@ def main() -> None:
         sys.exit("\n".join(["--only matches none of the cells:", *(result.cell.name for result in results)]))
     arguments.out.mkdir(parents=True, exist_ok=True)
     compile_kernels()
-    with ExitStack() as stack:
+    # After Ctrl-C, what has been measured is still reported.
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         inputs = Inputs(corpora, arguments.scale, folder)
         bench = Bench(inputs, folder, arguments.peers, arguments.clock, arguments.scale)
@@ -83,7 +84,8 @@ def main() -> None:
             print(f"{time.monotonic() - started:4.0f} s  {result.cell.name}", file=sys.stderr)
             for tool in [OURS] if arguments.no_peers else result.cell.tools:
                 measure(result, tool, bench, kafka, scored=not arguments.no_perplexity)
-    conditions = {"clock": arguments.clock, "scale": arguments.scale, "seconds": round(time.monotonic() - started)}
+    durations = {"seconds": round(time.monotonic() - started), "cpu_seconds": round(sum(os.times()[:4]))}
+    conditions = {"clock": arguments.clock, "scale": arguments.scale, **durations}
     report.write_json(results, conditions, arguments.out / "results.json")
     report.plot(results, arguments.out / "speed.png")
     tables = report.markdown(results)

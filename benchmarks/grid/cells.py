@@ -67,6 +67,8 @@ def grid(corpora: Sequence[str]) -> list[Cell]:
         Cell("label", form("HTML")),
         Cell("label", form("long stream of HTML")),
         Cell("label", form("long stream of headlines")),
+        *(Cell("fit", Source(corpus), (TOMOTOPY,), times=2) for corpus in corpora[:2]),
+        Cell("fit", centre, (TOMOTOPY,), topics=10, times=2),
         *(Cell("run", Source(corpus, "long stream"), (QUIX, BARE_LOOP), goal=2, times=6) for corpus in corpora[:2]),
         Cell("run", form("long stream of headlines"), (QUIX, BARE_LOOP)),
         Cell("roles", form("long stream"), (), goal=0),

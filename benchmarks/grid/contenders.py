@@ -21,8 +21,10 @@ class Contender(Protocol):
 
     def start_up(self) -> None: ...
 
-    def topics_of(self, texts: Sequence[str]) -> tuple[list[str], Weights]:
-        """Learn, and give the words and the topics by words."""
+    def learn(self, texts: Sequence[str]) -> object: ...
+
+    def topics(self) -> tuple[list[str], Weights]:
+        """After `learn`: the words, and topics by words."""
 
 
 class PeerContender:
@@ -43,7 +45,9 @@ class PeerContender:
     def infer(self, texts: Sequence[str]) -> Weights:
         return self._peer.infer(list(map(self._words, texts)))
 
-    def topics_of(self, texts: Sequence[str]) -> tuple[list[str], Weights]:
+    def learn(self, texts: Sequence[str]) -> None:
         self.ready_to_learn_ids(texts)()
+
+    def topics(self) -> tuple[list[str], Weights]:
         words, (ids, topic_word) = list(self._ids), self._peer.topic_word()
         return [words[int(word)] for word in ids], topic_word

@@ -127,13 +127,13 @@ class Inputs:
             )
             stop_words = [word.translate(_CYRILLIC) for word in STOP_WORDS] if form == "Cyrillic" else STOP_WORDS
             traits: dict[str, Any] = {"word_pattern": _HAN_PAIRS} if form == "Han" else {"is_html": "HTML" in form}
-            self._written[source] = self.write(str(source), list(self.forms[form](plain)), stop_words, **traits)
+            self._written[source] = self.write(list(self.forms[form](plain)), stop_words, **traits)
         return self._written[source]
 
-    def write(self, name: str, texts: Sequence[str], stop_words: Sequence[str], **traits: Any) -> Input:
+    def write(self, texts: Sequence[str], stop_words: Sequence[str], **traits: Any) -> Input:
+        name = f"input{len(list(self._folder.glob('*.jsonl')))}"
         path, stop_words_path = self._folder / f"{name}.jsonl", self._folder / f"{name}.stop"
-        prefix = len(list(self._folder.glob("*.jsonl")))
-        records = ({"id": f"{prefix}-{number}", "text": text} for number, text in enumerate(texts))
+        records = ({"id": f"{name}-{number}", "text": text} for number, text in enumerate(texts))
         path.write_bytes(msgspec.json.Encoder().encode_lines(records))
         stop_words_path.write_text("\n".join(stop_words), encoding="utf-8")
         tokenizer = Tokenizer(stop_words, LIMITS["max_words"][1])

@@ -21,8 +21,8 @@ class Wire:
 
     def __init__(self, brokers: str) -> None:
         self.brokers, self.input_topic = brokers, f"benchmark-{uuid.uuid4().hex[:8]}"
-        self._admin = AdminClient({"bootstrap.servers": brokers})
-        self._producer = Producer({"bootstrap.servers": brokers, "compression.type": "lz4", "log_level": 3})
+        self._admin = AdminClient({"bootstrap.servers": brokers, "log_level": 3})
+        self._producer = Producer({"bootstrap.servers": brokers, "compression.type": "lz4"})
         self._create(self.input_topic)
         self.sent = 0
 

@@ -16,7 +16,8 @@ class Ours:
     def __init__(self, task: Task) -> None:
         compile_kernels()
         self.operator = TopicOperator(task.topics, stop_words=task.input.stop_words())
-        self.process, self.infer = self.operator.process, self.operator.infer
+        self.process = self.learn = self.operator.process
+        self.infer = self.operator.infer
 
     def ready_to_learn_ids(self, texts: Sequence[str]) -> Callable[[], object]:
         """The kernel learns, and gives birth to topics, but makes no labels."""
@@ -38,7 +39,6 @@ class Ours:
     def start_up(self) -> None:
         pass
 
-    def topics_of(self, texts: Sequence[str]) -> tuple[list[str], Weights]:
-        self.process(texts)
+    def topics(self) -> tuple[list[str], Weights]:
         export = self.operator.export()
         return export.words, export.topic_word

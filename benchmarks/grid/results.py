@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchmarks.grid.bench import Figures
-from benchmarks.grid.cells import BARE_LOOP, USUAL_TOPICS, Cell
+from benchmarks.grid.cells import BARE_LOOP, FASTEST, USUAL_TOPICS, Cell
 from benchmarks.grid.task import OURS
 
 SHARE_OF_CEILING = 0.7
@@ -14,7 +14,7 @@ TIME_GROWTH, MEMORY_GROWTH, MEMORY_GROWTH_WITH_TOPICS = 12, 2, 10
 GOALS = {
     1: "30 times the fastest peer from word ids, 12 times from a file to labels, 10 times for `infer`",
     2: "Kafka to Kafka at 6 times the peer application, or 70% of the bare loop",
-    3: "At least 3 times the fastest peer everywhere",
+    3: "3 times the fastest peer everywhere, and for `fit` 2 times at equal perplexity",
     4: "99% readable within 250 ms, under 2% of a core when idle, labelling within 5 s of a restart",
     5: "Time and memory grow no faster than the job needs",
 }
@@ -65,8 +65,9 @@ def _speed(result: Result, times: float) -> Check:
     subject, is_met = f"{result.cell.name}: {result.lead:.1f} times", result.lead >= times
     if result.cell.goal == 2 and times == result.cell.times and (share := result.times(BARE_LOOP)):
         subject, is_met = f"{subject}, and {share:.0%} of the bare loop", is_met or share >= SHARE_OF_CEILING
-    # A peer that did not run might have been the fastest.
-    return Check(subject, None if is_met and result.failures else is_met)
+    # A slow peer may be missing, as BigARTM is where it does not install, but not one that could be the fastest.
+    missing = set(result.cell.peers) - set(result.figures)
+    return Check(subject, None if is_met and missing & set(FASTEST) else is_met)
 
 
 def _service(results: list[Result]) -> Iterator[Check]:

@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.grid.contenders import Contender, PeerContender
 from benchmarks.grid.task import OURS, Task
-from benchmarks.grid.timing import best, seconds
+from benchmarks.grid.timing import CLOCKS, best, seconds
 
-FIRST_PREFIX = 1024
+FIRST_PREFIX, CHECKPOINTS = 512, 12
 
 
 def new_contender(task: Task) -> Contender:
@@ -73,12 +73,32 @@ def snapshot(task: Task) -> dict[str, float]:
     return {"words": operator.vocabulary_size, "snapshot_mb": len(data) / 1e6, **times}
 
 
-def save_topics(task: Task) -> dict[str, float]:
-    words, topic_word = new_contender(task).topics_of(task.input.texts())
-    np.savez(Path(task.folder, "topics.npz"), words=words, topic_word=topic_word.astype(np.float32))
-    return {}
+def learn_topics(task: Task) -> dict[str, float]:
+    contender, texts = new_contender(task), task.input.texts()
+    taken = seconds(lambda: contender.learn(texts), task.clock)
+    return {_save_topics(contender, Path(task.folder, "topics.npz")): taken}
+
+
+def fit(task: Task) -> dict[str, float]:
+    """A batch peer sweeps on until `patience` is up. The result has the files of topics on the way, and their times."""
+    contender, start = PeerContender(task), CLOCKS[task.clock]()
+    sweep = contender.ready_to_learn_ids(task.input.texts())
+    taken, due = CLOCKS[task.clock]() - start, task.patience / CHECKPOINTS
+    checkpoints: dict[str, float] = {}
+    while not checkpoints or max(checkpoints.values()) < task.patience:
+        taken += seconds(sweep, task.clock)
+        if taken >= due:
+            checkpoints[_save_topics(contender, Path(task.folder, f"topics{len(checkpoints)}.npz"))] = taken
+            due += task.patience / CHECKPOINTS
+    return checkpoints
+
+
+def _save_topics(contender: Contender, path: Path) -> str:
+    words, topic_word = contender.topics()
+    np.savez(path, words=words, topic_word=topic_word.astype(np.float32))
+    return path.name
 
 
 if __name__ == "__main__":
     given = Task.given()
-    print(json.dumps({"snapshot": snapshot, "topics": save_topics}.get(given.job, speed)(given)))
+    print(json.dumps({"snapshot": snapshot, "topics": learn_topics, "fit": fit}.get(given.job, speed)(given)))

@@ -15,6 +15,8 @@ os.environ["PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"] = "python"
 import artm  # type: ignore[import-not-found]
 
 SMOOTHING = 0.01
+# Speed and perplexity both rise with this. On AP, 1,000 is four times as fast as 100, and a third worse.
+BATCH = 250
 
 
 class BigArtm(Peer):
@@ -34,7 +36,7 @@ class BigArtm(Peer):
             data_path=str(path),
             data_format="vowpal_wabbit",
             target_folder=tempfile.mkdtemp(dir=self.folder),
-            batch_size=256,
+            batch_size=BATCH,
             gather_dictionary=gather_dictionary,
         )
 
@@ -44,7 +46,10 @@ class BigArtm(Peer):
         return batches
 
     def learn(self, prepared: Any) -> None:
-        self.model.fit_online(prepared, tau0=1, kappa=0.7)
+        # Each batch adds to the counts, where by default it would be averaged in.
+        steps = list(range(1, prepared.num_batches + 1))
+        ones = [1.0] * len(steps)
+        self.model.fit_online(prepared, update_after=steps, apply_weight=ones, decay_weight=ones)
 
     def process(self, prepared: Any) -> Weights:
         self.learn(prepared)
@@ -55,7 +60,7 @@ class BigArtm(Peer):
 
     def topic_word(self) -> tuple[list[str], Weights]:
         word_topic, words, _ = self.model.get_phi_dense()
-        return [word if isinstance(word, str) else word[1] for word in words], np.asarray(word_topic).T
+        return [word for _modality, word in words], np.asarray(word_topic).T
 
 
 new = BigArtm
