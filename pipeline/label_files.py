@@ -1,13 +1,16 @@
 """`topicwire label`: the operator over files."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from topicwire.operators import Assignment
+from topicwire.operators.history import period_length
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.reading.articles import Unreadable
+from topicwire.pipeline.reading.articles import Article, Unreadable
 from topicwire.pipeline.reading.files import Chunk, FileReader
 from topicwire.pipeline.records import FileSource, RecordEncoder, assign
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings, ServiceSettings
@@ -15,6 +18,8 @@ from topicwire.pipeline.state import State, check_options, load_newest, new_stat
 from topicwire.pipeline.store import Store
 
 _LONG_INPUT_BYTES = 1 << 20
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_CHARACTERS_AT_ONCE = 1 << 18
 
 
 def label_files(
@@ -30,10 +35,12 @@ def label_files(
     reader = FileReader(files, fields)
     state = _open_state(store, model, frozen=frozen)
     labeller = _Labeller(state, reader, record, frozen=frozen)
+    # A chunk's objects die together and form no cycles, so collecting in the midst of one only walks them in vain.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _progress_bar(reader.size) as advance:
-        for chunk in reader.chunks():
-            _write(labeller.label(chunk), learning=store is not None and not frozen)
-            advance(chunk.bytes_read)
+        for chunks in _gathered(reader):
+            _write(labeller.label(chunks), learning=store is not None and not frozen)
+            advance(sum(chunk.bytes_read for chunk in chunks))
     if store and not frozen and labeller.labelled:
         state.generation += 1
         store.write(state.name, state.to_bytes(), exclusive=True)
@@ -78,24 +85,46 @@ def _open_state(store: Store | None, model: ModelSettings, *, frozen: bool) -> S
     return state
 
 
+def _gathered(reader: FileReader) -> Iterator[list[Chunk]]:
+    """A folder's small files go to the operator together. A pipe's lines are answered as they come."""
+    chunks, characters = [], 0
+    for chunk in reader.chunks():
+        chunks.append(chunk)
+        characters += sum([len(article.text) for _, article in chunk.articles]) + len(chunk.file)
+        if reader.size is None or characters >= _CHARACTERS_AT_ONCE or chunk.deletions:
+            yield chunks
+            chunks, characters = [], 0
+    if chunks:
+        yield chunks
+
+
 class _Labeller:
     def __init__(self, state: State, reader: FileReader, record: RecordSettings, *, frozen: bool) -> None:
         self._state, self._reader, self._frozen, self._all_topics = state, reader, frozen, record.all_topics
         self._encoder = RecordEncoder(record)
         self.labelled = self.repeats = 0
 
-    def label(self, chunk: Chunk) -> list[bytes]:
-        state, file, encode = self._state, chunk.file, self._encoder.encode
-        articles = [article for _, article in chunk.articles]
-        assignments = assign(state.operator, articles, learn=not self._frozen, all_topics=self._all_topics)
+    def label(self, chunks: list[Chunk]) -> list[bytes]:
+        articles = [article for chunk in chunks for _, article in chunk.articles]
+        assignments = assign(self._state.operator, articles, learn=not self._frozen, all_topics=self._all_topics)
         if articles and not self._frozen:
-            state.calendar.note(state.operator.articles, articles[-1])
+            self._note_dates(articles, assignments)
+        self.repeats += sum([assignment.repeat for assignment in assignments])
+        remaining = iter(assignments)
+        return [record for chunk in chunks for record in self._records(chunk, remaining)]
+
+    def _note_dates(self, articles: list[Article], assignments: list[Assignment]) -> None:
+        """As often as the model's history has periods, so that a short file gets dates too."""
+        for index in (*range(0, len(articles), period_length(self._state.operator.articles)), -1):
+            self._state.calendar.note(assignments[index].articles, articles[index])
+
+    def _records(self, chunk: Chunk, assignments: Iterator[Assignment]) -> list[bytes]:
+        file, lineage, encode = chunk.file, self._state.lineage, self._encoder.encode
         records = [
-            (line, encode(article.id or f"{file}:{line}", article, assignment, state.lineage, FileSource(file, line)))
-            for (line, article), assignment in zip(chunk.articles, assignments, strict=True)
+            (line, encode(article.id or f"{file}:{line}", article, assignment, lineage, FileSource(file, line)))
+            for (line, article), assignment in zip(chunk.articles, assignments, strict=False)
         ]
         self.labelled += sum([type(record) is bytes for _, record in records])
-        self.repeats += sum([assignment.repeat for assignment in assignments])
         for place, line, identifier in reversed(chunk.deletions):
             records.insert(place, (line, self._encoder.encode_deletion(identifier)))
         for line, record in records:

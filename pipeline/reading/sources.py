@@ -36,12 +36,17 @@ class Sources:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._files: list[tuple[str, bool]] = []
+        sizes: list[int | None] = []
         for name in names:
             if name != "-" and not (name and Path(name).exists()):
                 raise UserError(f"{name} does not exist", "Name files or folders of articles, or - for standard input.")
-            is_folder = name != "-" and Path(name).is_dir()
-            self._files += [(file, is_folder) for file in (_files_in(name) if is_folder else [name])]
-        sizes = [Path(file).stat().st_size if file != "-" and Path(file).is_file() else None for file, _ in self._files]
+            if name != "-" and Path(name).is_dir():
+                members = _files_in(name)
+                self._files += [(file, True) for file in sorted(members, key=_natural_order)]
+                sizes += members.values()
+            else:
+                self._files.append((name, False))
+                sizes.append(Path(name).stat().st_size if name != "-" and Path(name).is_file() else None)
         self.size = None if None in sizes else sum(filter(None, sizes))
         self._finished_bytes = 0
         self._raw: IO[bytes] | None = None
@@ -66,18 +71,21 @@ class Sources:
             self._raw = None
 
 
-def _files_in(folder: str) -> list[str]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    found = []
+def _files_in(folder: str) -> dict[str, int]:
+    """With their sizes. Links to other folders are not followed."""
+    found, folders = {}, [folder]
     with _reading(folder):
-        for parent, folders, files in os.walk(folder, onerror=fail):
-            folders[:] = [name for name in folders if not _is_clutter(name)]
-            found += [str(path) for name in files if not _is_clutter(name) and (path := Path(parent, name)).is_file()]
+        while folders:
+            for entry in list(os.scandir(folders.pop())):
+                if _is_clutter(entry.name):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif entry.is_file():
+                    found[entry.path] = entry.stat().st_size
     if not found:
         raise UserError(f"the folder {folder} has no files", "Name files or folders of articles.")
-    return sorted(found, key=_natural_order)
+    return found
 
 
 def _is_clutter(path: str) -> bool:
@@ -111,8 +119,9 @@ def _tar_members(file: str, raw: IO[bytes]) -> Iterator[Source]:
 
 
 def _source(name: str, raw: IO[bytes], *damage: type[Exception], is_member: bool) -> Source:
-    path = Path(name.lower())
-    decompress, is_pipe = _DECOMPRESSORS.get(path.suffix), not raw.seekable()
+    stem, dot, ending = name.lower().rpartition(".")
+    decompress, is_pipe = _DECOMPRESSORS.get(dot + ending), not raw.seekable()
+    suffix = "".join(stem.rpartition(".")[1:]) if decompress else dot + ending
 
     def blocks() -> Iterator[bytes]:
         with _reading(name, *damage):
@@ -124,7 +133,7 @@ def _source(name: str, raw: IO[bytes], *damage: type[Exception], is_member: bool
 
     # A name that is not UTF-8 could not be written in a record.
     shown = name.encode(errors="backslashreplace").decode()
-    return Source(shown, (Path(path.stem) if decompress else path).suffix, blocks(), is_member, is_pipe)
+    return Source(shown, suffix, blocks(), is_member, is_pipe)
 
 
 @contextmanager

@@ -69,6 +69,16 @@ def test_tables_whose_ids_are_row_numbers_are_learned_whole(articles, write, tmp
     assert [result[1:] for result in results(records)] == [result[1:] for result in expected]
 
 
+def test_a_folder_gives_the_records_of_one_file(articles, write, tmp_path):
+    (tmp_path / "news").mkdir()
+    for number, article in enumerate(articles):
+        (tmp_path / "news" / f"{number}.txt").write_text(f"{article['title']}\n{article['text']}")
+    records = label("news", cwd=tmp_path)
+    assert [record["source"]["file"] for record in records] == [f"news/{number}.txt" for number in range(300)]
+    expected = results(label(write("news.jsonl", articles)))
+    assert [result[1:] for result in results(records)] == [result[1:] for result in expected]
+
+
 def test_deletions_keep_their_place_and_skips_are_counted(write):
     events = [
         {"before": None, "after": {"id": 1, "desk": "city", "text": "oil"}, "op": "c"},
