@@ -43,7 +43,7 @@ REPEATS = _counter("repeats", "Those of the articles that were resent or revised
 PERPLEXITY = BatchHistogram(
     "topicwire_perplexity",
     "Each new article's perplexity before it was learned. It rises when the news outruns the model.",
-    buckets=[round(100 * 2 ** (step / 2)) for step in range(21)],
+    buckets=[round(100 * 2 ** (step / 2)) for step in range(-6, 21)],
     registry=REGISTRY,
 )
 TOMBSTONES = _counter("tombstones", "Tombstones passed on.")
