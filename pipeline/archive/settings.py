@@ -29,9 +29,7 @@ class TuningSettings:
         type=click.IntRange(1, 1_000_000),
         metavar="COUNT",
     )
-    alpha: float | None = _tuning(
-        "The prior on an article's topics, or its start where it is refitted.", FitOptions.alpha, type=_PRIOR
-    )
+    alpha: float | None = _tuning("The prior on an article's topics, or its start where it is refitted.", type=_PRIOR)
     word_prior: float | None = _tuning("The prior on a topic's words while it is fitted.", type=_PRIOR)
     article_sweeps: int | None = _tuning(
         "Sweeps over each article in srem-paper.",
