@@ -42,9 +42,10 @@ def each_bag(bags: Bags) -> list[Bag]:
     return [(bags.words[start:end], bags.counts[start:end]) for start, end in pairwise(bags.starts)]
 
 
-def split_of(corpus: Corpus, rows: Iterable[int] | None = None) -> Split:
+def split_of(corpus: Corpus, rows: Iterable[int] | None = None, tokenizer: Tokenizer | None = None) -> Split:
     """These articles, or all, with tokens held out as `topicwire compare` does it."""
-    chosen, tokenizer = list(range(len(corpus.texts)) if rows is None else rows), default_tokenizer()
+    chosen = list(range(len(corpus.texts)) if rows is None else rows)
+    tokenizer = default_tokenizer() if tokenizer is None else tokenizer
     bags = tokenizer.encode([corpus.texts[row] for row in chosen], grow=True)
     numbers: dict[str, int] = {}
     categories = (corpus.categories[row] for row in chosen)

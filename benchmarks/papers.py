@@ -80,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("news", nargs="*", metavar="CORPUS:SEEDS", help="for Sato et al.; 10,000 articles are used")
     parser.add_argument("--newsgroups", metavar="CORPUS:SEEDS", help="20 Newsgroups, for Canini et al.")
-    parser.add_argument("--topics", type=int, nargs="+", default=[50, 100, 200, 300])
+    parser.add_argument("--topics", type=int, nargs="+", default=[50, 100, 300])
     parser.add_argument("--results", type=Path, required=True, help="a JSON Lines file of the runs done so far")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()

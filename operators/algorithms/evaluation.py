@@ -38,6 +38,7 @@ class Split(NamedTuple):
     training: Corpus
     held_out: Bags
     labels: Labels
+    old_ids: NDArray[np.int32]  # Each word's id before the split.
 
 
 def hold_out(corpus: Corpus, labels: Labels, seed: int) -> Split:
@@ -46,7 +47,8 @@ def hold_out(corpus: Corpus, labels: Labels, seed: int) -> Split:
     # Words are numbered afresh by first use, as a stream of the training tokens would have them.
     known, firsts = np.unique(corpus.words[counts > 0], return_index=True)
     new_ids = np.full(corpus.num_words, -1, np.int32)
-    new_ids[known[np.argsort(firsts)]] = np.arange(len(known))
+    old_ids = known[np.argsort(firsts)]
+    new_ids[old_ids] = np.arange(len(known))
     words = new_ids[corpus.words]
     stays = np.add.reduceat(counts, corpus.starts[:-1]) > 0
 
@@ -55,7 +57,7 @@ def hold_out(corpus: Corpus, labels: Labels, seed: int) -> Split:
         starts = np.concatenate([[0], kept.cumsum()[corpus.starts[1:] - 1][stays]])
         return Bags(starts, words[kept], amounts[kept], np.zeros(len(starts) - 1, np.int32))
 
-    return Split(Corpus.of([bags_of(counts)], len(known)), bags_of(corpus.counts - counts), labels[stays])
+    return Split(Corpus.of([bags_of(counts)], len(known)), bags_of(corpus.counts - counts), labels[stays], old_ids)
 
 
 def smoothed(fitted: Fitted, articles: int) -> Array:

@@ -65,7 +65,7 @@ def compare_files(
     if plot:
         plots.save(plots.comparison(trials), plot)
     if reader.failed:
-        raise UserError(f"{reader.failed:,} lines could not be read", "The results are for the others.")
+        raise UserError(f"{reader.failed:,} of the lines could not be read", "The results are for the others.")
 
 
 class _Categories:

@@ -35,7 +35,7 @@ def fit_files(
     )
     if reader.failed:
         raise UserError(
-            f"{reader.failed:,} lines could not be read",
+            f"{reader.failed:,} of the lines could not be read",
             "The model was fitted to the others and saved; mend the lines above and give them to `label`.",
         )
 
