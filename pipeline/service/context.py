@@ -52,6 +52,8 @@ class Context:
 
     def _wait_for_registry(self, request: Callable[[], Any]) -> Any:
         """In place, and not by a recovery, so that the replica keeps its model, its leadership and its group."""
+        # A batch of junk may name thousands of schemas, each of them a request.
+        self.pause()
         answer = in_background(request, "registry")
         if wait([answer], _REGISTRY_PROMPT_SECONDS).done and not _has_failed(answer):
             return answer.result()
@@ -60,7 +62,7 @@ class Context:
         try:
             with self.status.stage("registry", timed=False):
                 while not answer.done() or _has_failed(answer):
-                    if answer.done():
+                    if _has_failed(answer):
                         REGISTRY_FAILURES.inc()
                         _registry_log.warning("Waiting, since %s", answer.exception())
                         self.pause(delay)
@@ -75,4 +77,4 @@ class Context:
 
 
 def _has_failed(answer: Future[Any]) -> bool:
-    return isinstance(answer.exception(), UnavailableError)
+    return answer.done() and isinstance(answer.exception(), UnavailableError)

@@ -67,6 +67,7 @@ def test_an_outage_is_waited_out_and_a_replay_leaves_out_what_was_a_dead_letter(
     assert not any("made-up" in replica.log for replica in rig.replicas)
 
 
+@pytest.mark.long
 def test_a_worker_that_waits_until_it_is_out_of_its_group_doubles_nothing(rig, registry, monkeypatch):
     monkeypatch.setenv("TOPICWIRE_KAFKA_CONSUMER_MAX_POLL_INTERVAL_MS", "3000")
     rig.send_articles(50)

@@ -194,4 +194,8 @@ def test_each_required_acl_is_needed(kafka, rig, missing):
     required.remove((kind, name.replace("OUT", rig.output).replace("IN", rig.input), *rest))
     allow_only(kafka, required)
     rig.send_articles(300, unreadable_every=100)
-    assert re.search("denied access|cannot be created", error_line("run", *rig.options, *QUICK, "--until-idle", 3))
+    run = ("run", *rig.options, *QUICK, "--until-idle", 3)
+    if missing == ("topic", "OUT-catalogue", "literal", "Read"):
+        # The first start finds the catalogue empty, and has nothing to read.
+        topicwire(*run)
+    assert re.search("denied access|cannot be created", error_line(*run))
