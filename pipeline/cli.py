@@ -1,5 +1,6 @@
 """The command line's entry point."""
 
+import gc
 import io
 import os
 import sys
@@ -26,6 +27,8 @@ def cli() -> None:
 def main() -> None:
     # Nothing here calls BLAS, and its idle threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch is many small objects without cycles, which the collector would search every 700 allocations.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     configure_logs()

@@ -67,6 +67,8 @@ class Writer:
     def __init__(self, cluster: Cluster, transactional_id: str, topics: Sequence[str], timeout_seconds: int) -> None:
         self._cluster = cluster
         self._deliveries = _Deliveries()
+        # A callback for each index, kept because making one costs more than producing its record.
+        self._reports: list[Callable[[KafkaError | None, Message], None]] = []
         # The broker's limit applies to a whole batch of records, and librdkafka does not split one that is refused.
         batch_bytes = min([DEFAULT_MAX_MESSAGE_BYTES, *map(cluster.max_message_bytes, topics)])
         self._producer = cluster.producer(
@@ -151,12 +153,12 @@ class Writer:
         self._producer.produce(self._cluster.settings.journal_topic, encode_entry(entry), None, 0, report)
 
     def _produce(self, records: Sequence[Outgoing], alone: set[int]) -> None:
-        produce, on_delivery = self._producer.produce, self._deliveries.report
+        produce, reports = self._producer.produce, self._reports
+        reports += [functools.partial(self._deliveries.report, index) for index in range(len(reports), len(records))]
         for index, record in enumerate(records):
             if alone and (index in alone or index - 1 in alone):
                 self._await_delivery()
-            report = functools.partial(on_delivery, index)
-            produce(record.topic, record.value, record.key, record.partition, report, headers=record.headers)
+            produce(record.topic, record.value, record.key, record.partition, reports[index], headers=record.headers)
 
     def _await_delivery(self) -> None:
         """A plain flush would wait out the whole transaction for records that are stuck behind a failed one."""
@@ -191,7 +193,7 @@ class Writer:
         return error
 
     def close(self) -> None:
-        """Drop what is undelivered. The next holder of the transactional id aborts whatever is open."""
+        """Drop what is undelivered. What is open is aborted by the id's next holder, or by its timeout."""
         self._producer.purge()
         # A failed producer reports its error again here.
         with suppress(KafkaException):
