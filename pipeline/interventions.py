@@ -169,13 +169,17 @@ def _adopted_checkpoint(cluster: Cluster, saved: Progress | None, barrier_offset
     return replace(checkpoint, progress=replace(checkpoint.progress, learned_below=learned_below))
 
 
-def _standing(cluster: Cluster) -> Progress:
-    """The position as the journal has it. Refuses a pipeline that has never run, whose journal must stay blank."""
-    unknown = Progress("", {})
+def journalled_progress(cluster: Cluster) -> Progress:
+    """Its `input_id` is empty if the pipeline has never run."""
     cluster.journal_shape()
     end = cluster.end_offsets(cluster.settings.journal_topic, [0], committed=True)[0]
-    progress = _read_journal(cluster, unknown, end).progress
-    if progress == unknown:
+    return _read_journal(cluster, Progress("", {}), end).progress
+
+
+def _standing(cluster: Cluster) -> Progress:
+    """The position as the journal has it. Refuses a pipeline that has never run, whose journal must stay blank."""
+    progress = journalled_progress(cluster)
+    if not progress.input_id:
         raise UserError("this pipeline has never run", "Start it with `topicwire run` first.")
     if progress.input_id != cluster.input_shape().id:
         raise UserError(f"this pipeline does not read {cluster.settings.input_topic!r}", "Check --input-topic.")

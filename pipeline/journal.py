@@ -15,6 +15,13 @@ Offsets = dict[int, int]
 Range = tuple[int, int, int]
 
 
+class Backfilled(msgspec.Struct, frozen=True):
+    """How many of an archive's records are written, and a checksum of their texts."""
+
+    records: int
+    checksum: int
+
+
 class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where the pipeline stands in its input. Offsets are by partition."""
 
@@ -29,6 +36,8 @@ class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
     skips: tuple[tuple[int, int], ...] = ()
     # While this is above 0, label workers own the output, and their group holds offsets for this many partitions.
     delegated_partitions: int = 0
+    # Set for as long as a backfill is unfinished.
+    backfilled: Backfilled | None = None
 
     @property
     def output_offsets(self) -> Offsets:
@@ -50,7 +59,9 @@ class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
     def sought(self, offsets: Offsets) -> "Progress":
         reached = self.next_offsets | self.learned_below
         gaps = [(p, reached.get(p, 0), offset) for p, offset in offsets.items() if offset > reached.get(p, 0)]
-        return replace(self.moved_to(offsets), labelled_below={}, passed_over=(*self.passed_over, *gaps))
+        return replace(
+            self.moved_to(offsets), labelled_below={}, passed_over=(*self.passed_over, *gaps), backfilled=None
+        )
 
     def moved_to(self, offsets: Offsets) -> "Progress":
         """Go on, or back, to these offsets, remembering how far the model has already learned."""
@@ -78,7 +89,7 @@ class Barrier(_Entry, frozen=True):
 class Batch(_Entry, frozen=True, omit_defaults=True):
     """Committed with a batch's outputs. `ranges` are (partition, first offset, end offset), in the order learned.
 
-    A replay leaves the `unreadable` parts of them out, even if a registry or a later release could read them by then.
+    A replay passes over the parts that were `left_out`, even if a registry or a later release could read them by then.
     """
 
     ranges: list[Range]
@@ -86,7 +97,7 @@ class Batch(_Entry, frozen=True, omit_defaults=True):
     articles: int
     next_topic_id: int
     checksum: int
-    unreadable: list[Range] = []
+    left_out: list[Range] = []
 
 
 class Delegation(_Entry, frozen=True):

@@ -10,6 +10,7 @@ import click
 
 from topicwire.operators.options import ModelOptions
 from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.reading.filters import FieldFilter
 
 
 def setting(description: str, default: Any = MISSING, **click_arguments: Any) -> Any:
@@ -74,6 +75,11 @@ class FieldSettings:
     filter: str | None = setting(
         "Take only articles that match, as in language=en,fr or desk!=sport.", None, metavar="PATH=VALUES"
     )
+
+    def __post_init__(self) -> None:
+        # A misspelt filter must be refused before a leader journals it.
+        if self.filter:
+            FieldFilter(self.filter)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,21 +155,14 @@ class ServiceLocation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServiceSettings:
-    role: Role = setting(
-        "Learn and label in one process, or do one half of a scaled-out pipeline.",
-        Role.BOTH,
-        type=click.Choice(Role, case_sensitive=False),
-        show_default=Role.BOTH.value,
-    )
+class LeaderSettings:
+    """Those of a service that also apply to a backfill."""
+
     output_format: str = setting("How records are encoded.", "json", type=click.Choice(["json", "msgpack"]))
     metrics_port: int | None = setting(
         "Serve /metrics, /healthz and /readyz on this port.", None, type=click.IntRange(1, 65535), metavar="PORT"
     )
     metrics_host: str = setting("The address to serve them on; 0.0.0.0 for all.", "127.0.0.1", metavar="ADDRESS")
-    until_idle: float | None = setting(
-        "Exit once caught up and quiet for this long.", None, type=click.FloatRange(0), metavar="SECONDS"
-    )
     batch_size: int = setting(
         "Most messages in one transaction.", 10_000, type=click.IntRange(1, 50_000), metavar="COUNT"
     )
@@ -176,6 +175,19 @@ class ServiceSettings:
     keep_snapshots: int = setting("How many snapshots to keep.", 5, type=click.IntRange(2), metavar="COUNT")
     failover_seconds: float = setting(
         "How long a silent replica keeps its work.", 10, type=click.FloatRange(1, 300), metavar="SECONDS"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServiceSettings(LeaderSettings):
+    role: Role = setting(
+        "Learn and label in one process, or do one half of a scaled-out pipeline.",
+        Role.BOTH,
+        type=click.Choice(Role, case_sensitive=False),
+        show_default=Role.BOTH.value,
+    )
+    until_idle: float | None = setting(
+        "Exit once caught up and quiet for this long.", None, type=click.FloatRange(0), metavar="SECONDS"
     )
     max_learner_lag: int = setting(
         "How far --role learn may fall behind before it learns from a sample.",

@@ -24,7 +24,8 @@ def label(
 ) -> None:
     """Label files of articles, and print the records as JSON Lines.
 
-    Each line of a FILE is one article, as a JSON object or plain text. Give - for standard input.
+    A FILE is JSON Lines, a JSON array, CSV, TSV or plain lines, perhaps compressed, or a folder of text files.
+    Give - for standard input.
     """
     from topicwire.pipeline.label_files import label_files
     from topicwire.pipeline.store import Store

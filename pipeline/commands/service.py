@@ -1,10 +1,19 @@
 """The service, and an operator's commands to it."""
 
+from dataclasses import asdict
+
 import click
 
 from topicwire.pipeline.flags import state_option, with_settings
 from topicwire.pipeline.logs import configure_logs
-from topicwire.pipeline.settings import FieldSettings, KafkaSettings, ModelSettings, RecordSettings, ServiceSettings
+from topicwire.pipeline.settings import (
+    FieldSettings,
+    KafkaSettings,
+    LeaderSettings,
+    ModelSettings,
+    RecordSettings,
+    ServiceSettings,
+)
 
 
 @click.command()
@@ -41,6 +50,31 @@ def run(
     from topicwire.pipeline.store import Store
 
     supervise(Context(Cluster(kafka), Store(state), model, fields, record, service))
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@state_option
+@with_settings(kafka=KafkaSettings, fields=FieldSettings, record=RecordSettings, service=LeaderSettings)
+def backfill(
+    files: tuple[str, ...],
+    state: str,
+    kafka: KafkaSettings,
+    fields: FieldSettings,
+    record: RecordSettings,
+    service: LeaderSettings,
+) -> None:
+    """Label an archive onto the output topic, and catch up with the input.
+
+    It comes between `fit` and the first `run`. An article that is in both the archive and the input gets one record.
+    """
+    from topicwire.pipeline.backfill.command import backfill_files
+    from topicwire.pipeline.kafka.cluster import Cluster
+    from topicwire.pipeline.service.context import Context
+    from topicwire.pipeline.store import Store
+
+    settings = ServiceSettings(**asdict(service))
+    backfill_files(files, Context(Cluster(kafka), Store(state), ModelSettings(), fields, record, settings))
 
 
 @click.command()
@@ -110,4 +144,4 @@ def adopt(state: str, kafka: KafkaSettings, model: ModelSettings) -> None:
     interventions.adopt(Cluster(kafka), Store(state), model)
 
 
-COMMANDS: list[click.Command] = [demo, run, rollback, seek, skip, redrive, adopt]
+COMMANDS: list[click.Command] = [demo, run, backfill, rollback, seek, skip, redrive, adopt]

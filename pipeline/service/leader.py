@@ -29,14 +29,7 @@ class Leader(Leadership):
         operator = self.state.operator
         before, after = self.progress, self._input.progress
         if after != before or time.monotonic() >= self._heartbeat_at:
-            entry = Batch(
-                ranges_of(outcomes),
-                after,
-                operator.articles,
-                operator.next_topic_id,
-                checksum_of(outcomes),
-                _unreadable(outcomes),
-            )
+            entry = self._entry(outcomes)
             if labelled := before.labelled_below:
                 outcomes = [outcome for outcome in outcomes if outcome.offset >= labelled.get(outcome.partition, 0)]
             journal_offset = self._output.commit(
@@ -49,6 +42,14 @@ class Leader(Leadership):
                 self._uploader.note_change(sum(end - start for _, start, end in entry.ranges))
         if self._uploader.is_due():
             self._uploader.start(self.state)
+
+    def _entry(self, outcomes: list[Outcome]) -> Batch:
+        operator, left_out = self.state.operator, _runs(self._left_out(outcomes))
+        ranges, checksum = ranges_of(outcomes), checksum_of(outcomes)
+        return Batch(ranges, self._input.progress, operator.articles, operator.next_topic_id, checksum, left_out)
+
+    def _left_out(self, outcomes: list[Outcome]) -> list[tuple[int, int]]:
+        return [(item.partition, item.offset) for item in outcomes if type(item.reading) is Unreadable]
 
     def _starting_progress(self) -> Progress:
         if self.progress.delegated_partitions:
@@ -83,9 +84,9 @@ class Leader(Leadership):
         return replace(progress, labelled_below=labelled).moved_to(start)
 
 
-def _unreadable(outcomes: list[Outcome]) -> list[Range]:
+def _runs(positions: list[tuple[int, int]]) -> list[Range]:
     runs: list[Range] = []
-    for partition, offset in [(item.partition, item.offset) for item in outcomes if type(item.reading) is Unreadable]:
+    for partition, offset in positions:
         start = runs.pop()[1] if runs and runs[-1][::2] == (partition, offset) else offset
         runs.append((partition, start, offset + 1))
     return runs

@@ -6,7 +6,7 @@ from confluent_kafka import Message
 from msgspec.structs import replace
 
 from topicwire.pipeline import metrics
-from topicwire.pipeline.errors import RecoveryNeededError
+from topicwire.pipeline.errors import RecoveryNeededError, UserError
 from topicwire.pipeline.journal import Address, Barrier, Checkpoint, Progress
 from topicwire.pipeline.kafka.cluster import positions
 from topicwire.pipeline.kafka.input_reader import InputReader
@@ -38,6 +38,7 @@ class Leadership:
             self._stand_by(replica)
             with context.status.stage("recover"):
                 self.state = self._take_over(replica)
+        self._check_backfill()
         self._inbox = resources.enter_context(closing(EditInbox(cluster, self.checkpoint.last_request)))
         self._input = resources.enter_context(closing(InputReader(cluster, self._starting_progress())))
 
@@ -103,6 +104,13 @@ class Leadership:
                 "The model is not the one in the journal, after a rollback, an upgrade, or input that expired or was "
                 "compacted. It lacks %d articles that were labelled. No output is lost or repeated.",
                 replica.missing_articles,
+            )
+
+    def _check_backfill(self) -> None:
+        if self.progress.backfilled:
+            raise UserError(
+                "this pipeline's backfill is unfinished",
+                "Run `topicwire backfill` again with the same files, or give it up with `topicwire seek earliest`.",
             )
 
     def _starting_progress(self) -> Progress:

@@ -2,6 +2,7 @@
 
 import gc
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Protocol
 
@@ -33,8 +34,6 @@ class Duty(Protocol):
 
     state: State
 
-    def __init__(self, context: Context, resources: ExitStack) -> None: ...
-
     @property
     def progress(self) -> Progress:
         """As it stood before the batch in hand."""
@@ -50,17 +49,18 @@ class Duty(Protocol):
     def finish(self) -> None: ...
 
 
-_DUTIES: dict[Role, type[Duty]] = {Role.BOTH: Leader, Role.LEARN: Learner, Role.LABEL: Worker}
+TakeDuty = Callable[[Context, ExitStack], Duty]
+_DUTIES: dict[Role, TakeDuty] = {Role.BOTH: Leader, Role.LEARN: Learner, Role.LABEL: Worker}
 
 
-def serve(context: Context) -> None:
+def serve(context: Context, take_duty: TakeDuty | None = None) -> None:
     """Work in terms. Whatever ends one, the next starts from the snapshots and the journal alone."""
     status, delay = context.status, 0.0
     with suppress(StopRequestedError):
         while True:
             started, done = time.monotonic(), status.messages_done
             try:
-                _serve_term(context)
+                _serve_term(context, take_duty or _DUTIES[context.service.role])
                 return
             except (KafkaException, RecoveryNeededError, UnavailableError, DeniedError) as exception:
                 _begin_recovery(context, exception)
@@ -71,10 +71,10 @@ def serve(context: Context) -> None:
             context.pause(delay)
 
 
-def _serve_term(context: Context) -> None:
+def _serve_term(context: Context, take_duty: TakeDuty) -> None:
     with ExitStack() as resources:
         _prepare(context)
-        duty = _DUTIES[context.service.role](context, resources)
+        duty = take_duty(context, resources)
         # A stop while a batch waits to be read leaves the model as the last commit had it.
         with suppress(StopRequestedError):
             _work(context, duty)

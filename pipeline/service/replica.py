@@ -100,7 +100,7 @@ class Replica:
 
     def _replay(self, state: State, checkpoint: Checkpoint, batch: Batch) -> None:
         messages = self._input.read(batch.progress.input_id, batch.ranges) if batch.ranges else []
-        messages = _outside(batch.unreadable, messages) if batch.unreadable else messages
+        messages = _outside(batch.left_out, messages) if batch.left_out else messages
         # Under the field settings of the leader that wrote the entry, whatever this replica's are.
         outcomes = parse_messages(messages, self._context.reader(checkpoint.fields), checkpoint.progress)
         operator, next_topic_id = state.operator, state.operator.next_topic_id

@@ -55,7 +55,7 @@ class Sent(NamedTuple):
 class Replica(Process):
     def __init__(self, launcher, arguments, log_path):
         self.port = free_port()
-        super().__init__([*launcher, "run", *arguments, "--metrics-port", self.port], log_path)
+        super().__init__([*launcher, *arguments, "--metrics-port", self.port], log_path)
 
     def get(self, path):
         try:
@@ -131,10 +131,11 @@ class Rig:
     def options(self):
         return [*self.kafka_options, "--state", self.state]
 
-    def start(self, *options, sabotage=None, base=QUICK):
+    def start(self, *options, sabotage=None, base=QUICK, command="run"):
+        base = base if command == "run" else ()
         launcher = [sys.executable, Path(__file__).with_name("saboteur.py"), sabotage] if sabotage else [TOPICWIRE]
         log_path = self.folder / f"replica-{len(self.replicas)}.log"
-        self.replicas.append(Replica(launcher, [*self.options, *base, *options], log_path).start())
+        self.replicas.append(Replica(launcher, [command, *self.options, *base, *options], log_path).start())
         return self.replicas[-1]
 
     def drain(self, *options, **arguments):

@@ -1,0 +1,124 @@
+"""A leader that writes an archive's records first, and stops once it is past the archive's articles in the input."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from confluent_kafka import Message
+from msgspec.structs import replace
+
+from topicwire.pipeline.backfill.archive import Item, batches_after
+from topicwire.pipeline.backfill.overlap import ArchivedArticles, Position
+from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.journal import Backfilled, Progress
+from topicwire.pipeline.kafka.polling import offset_of, partition_of
+from topicwire.pipeline.kafka.range_reader import RangeReader
+from topicwire.pipeline.kafka.writer import ANY_PARTITION, Outgoing
+from topicwire.pipeline.logs import log, occasional_log
+from topicwire.pipeline.reading.articles import Reason, Unreadable
+from topicwire.pipeline.reading.files import FileReader
+from topicwire.pipeline.records import RecordEncoder, assign
+from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.leader import Leader
+from topicwire.pipeline.service.outcomes import Outcome, parse_messages
+
+_RECORD_OVERHEAD_BYTES = 200
+_progress_log = occasional_log("backfill")
+
+
+@dataclass
+class Job:
+    """What outlasts a term."""
+
+    files: Sequence[str]
+    bad_lines: int = 0
+    is_finished: bool = False
+
+
+def refuse_if_begun(progress: Progress) -> None:
+    if not progress.backfilled and (progress.next_offsets or progress.delegated_partitions):
+        raise UserError(
+            "this pipeline has already run, or finished its backfill",
+            "Go on with `topicwire run`, or backfill a new pipeline, with another --output-topic and --state.",
+        )
+
+
+class Backfiller(Leader):
+    def __init__(self, job: Job, context: Context, resources: ExitStack) -> None:
+        super().__init__(context, resources)
+        self._job = job
+        self._encoder = RecordEncoder(context.record, context.service.output_format)
+        self._passed_over: list[Position] = []
+        cluster, archived = context.cluster, ArchivedArticles()
+        self._write_archive(archived)
+        partitions = range(cluster.input_shape().partitions)
+        self._ends = cluster.end_offsets(cluster.settings.input_topic, partitions, committed=True)
+        self._overlap = archived.positions_in(self._scan_input())
+        log.info("Catching up with the input topic, where the archive covers %d messages.", len(self._overlap))
+
+    def _check_backfill(self) -> None:
+        refuse_if_begun(self.progress)
+
+    def _write_archive(self, archived: ArchivedArticles) -> None:
+        reader, done = FileReader(self._job.files, self._context.fields), self.progress.backfilled or Backfilled(0, 0)
+        self._commit_records([], done)
+        for items, reached in batches_after(done, reader, archived):
+            self._context.pause()
+            self._confirm_leadership()
+            self._commit_records(list(self._records(items, reader)), reached)
+            _progress_log.info("Wrote %d of the archive's records.", reached.records)
+        self._job.bad_lines = reader.failed
+
+    def _records(self, items: list[Item], reader: FileReader) -> Iterator[Outgoing]:
+        cluster, encoder = self._context.cluster, self._encoder
+        room = cluster.max_message_bytes(cluster.settings.output_topic) - _RECORD_OVERHEAD_BYTES
+        articles, all_topics = [item.article for item in items if item.article], self._context.record.all_topics
+        assignments = iter(assign(self.state.operator, articles, learn=False, all_topics=all_topics))
+        for identifier, source, article in items:
+            key = identifier.encode(errors="backslashreplace")
+            if article:
+                value = encoder.encode(
+                    identifier, article, next(assignments), self.state.lineage, source, room - len(key)
+                )
+            else:
+                value = encoder.encode_deletion(identifier)
+            if isinstance(value, bytes) and len(key) + len(value) <= room:
+                yield Outgoing(cluster.settings.output_topic, value, key, ANY_PARTITION, None)
+            else:
+                too_large = Unreadable(Reason.UNDELIVERABLE, "its record is too large for the output topic")
+                reader.report(source.file, source.line, too_large if isinstance(value, bytes) else value)
+
+    def _commit_records(self, records: list[Outgoing], reached: Backfilled) -> None:
+        self._input.progress = replace(self.progress, backfilled=reached)
+        entry = self._entry([])
+        with self._context.status.stage("commit"):
+            journal_offset = self._writer.commit([*records, *self._catalogue.changes(self.state)], entry)
+        self.state.checkpoint = self.checkpoint.after(journal_offset, entry)
+
+    def _scan_input(self) -> Iterator[Outcome]:
+        context, topic = self._context, self._context.cluster.settings.input_topic
+        starts, reader = context.cluster.first_offsets(topic, self._ends), context.reader(context.fields)
+        with closing(RangeReader(context.cluster, topic)) as ranges:
+            for _, _, messages in ranges.scan(self.progress.input_id, starts, self._ends):
+                context.pause()
+                yield from parse_messages(messages, reader, self.progress)
+
+    def take(self) -> list[Message]:
+        by_position = {(partition_of(message), offset_of(message)): message for message in super().take()}
+        self._passed_over = [position for position in by_position if position in self._overlap]
+        return [message for position, message in by_position.items() if position not in self._overlap]
+
+    def _left_out(self, outcomes: list[Outcome]) -> list[Position]:
+        return sorted([*super()._left_out(outcomes), *self._passed_over])
+
+    def commit(self, outcomes: list[Outcome]) -> None:
+        progress = self._input.progress
+        is_past = all(progress.next_offsets.get(partition, -1) >= end for partition, end in self._ends.items())
+        if is_past:
+            self._input.progress = replace(progress, backfilled=None)
+        super().commit(outcomes)
+        if is_past:
+            # So that the snapshot has the new position too.
+            self._uploader.note_change(0)
+            self._job.is_finished = True
+            self._context.stop.set()
