@@ -160,7 +160,10 @@ class LeaderSettings:
 
     output_format: str = setting("How records are encoded.", "json", type=click.Choice(["json", "msgpack"]))
     metrics_port: int | None = setting(
-        "Serve /metrics, /healthz and /readyz on this port.", None, type=click.IntRange(1, 65535), metavar="PORT"
+        "Serve the live report, /metrics, /healthz and /readyz on this port.",
+        None,
+        type=click.IntRange(1, 65535),
+        metavar="PORT",
     )
     metrics_host: str = setting("The address to serve them on; 0.0.0.0 for all.", "127.0.0.1", metavar="ADDRESS")
     batch_size: int = setting(

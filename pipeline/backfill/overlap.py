@@ -28,7 +28,7 @@ class ArchivedArticles:
         for outcome in outcomes:
             reading, key = outcome.reading, outcome.message.key()
             if reading is None or isinstance(reading, Deletion):
-                deleted |= {key, reading and reading.id} - {None}
+                deleted |= {key, reading.id if reading else None} - {None}
             elif isinstance(reading, Article) and deleted.isdisjoint((key, reading.id)):
                 position = outcome.partition, outcome.offset
                 if self._holds(reading):

@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Any
 
 from topicwire.operators import TopicOperator
 from topicwire.pipeline import metrics
 from topicwire.pipeline.journal import Offsets
+from topicwire.pipeline.report.overview import Overview
 from topicwire.pipeline.service.health import ModelGauges
 from topicwire.pipeline.store import Stored
 
@@ -36,7 +36,7 @@ class Status:
         self.snapshot: Stored | None = None
         self.unsaved_since: float | None = None
         self.gauges = ModelGauges()
-        self.overview: Any = None
+        self.overview: Overview | None = None
         self._stage: tuple[str, float] | None = None
         for phase in Phase:
             metrics.PHASE.labels(phase).set_function(functools.partial(self._is_in, phase))

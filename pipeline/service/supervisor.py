@@ -18,7 +18,7 @@ from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.endpoints import serve_endpoints
 from topicwire.pipeline.service.health import announce_role
-from topicwire.pipeline.service.loop import serve
+from topicwire.pipeline.service.loop import TakeDuty, serve
 from topicwire.pipeline.threads import Periodic, in_background
 
 STOP_DEADLINE_SECONDS = 25
@@ -26,7 +26,7 @@ _STACKS_AFTER_SECONDS = 60
 _LAG_INTERVAL_SECONDS = 2
 
 
-def supervise(context: Context) -> None:
+def supervise(context: Context, take_duty: TakeDuty | None = None) -> None:
     """Run the service until it is stopped. Call this from the main thread."""
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, lambda *_: context.stop.set())
@@ -35,7 +35,7 @@ def supervise(context: Context) -> None:
         if port := context.service.metrics_port:
             stack.enter_context(serve_endpoints(context.service.metrics_host, port, context.status))
             stack.callback(Periodic(_LagSampler(context).sample, _LAG_INTERVAL_SECONDS).close)
-        finished = in_background(lambda: serve(context), "loop")
+        finished = in_background(lambda: serve(context, take_duty), "loop")
         _watch(context, finished)
         finished.result()
 

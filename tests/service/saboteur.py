@@ -104,8 +104,8 @@ def upgrade():
     """Stand in for a release that reads text differently."""
 
     @wrap(outcomes.ArticleReader, "read")
-    def _(self, original, value):
-        return original(self, value.replace(b"oil", b"petroleum"))
+    def _(self, original, value, headers):
+        return original(self, value.replace(b"oil", b"petroleum"), headers)
 
 
 if __name__ == "__main__":
