@@ -92,12 +92,15 @@ def _compare(model: Statistics, shortlist: NDArray[np.int64], products: Floats) 
     word_topic, progress = model.word_topic, model.progress[0]
     for word in range(progress.vocabulary):
         if model.word_totals[word] > COMPARED_WORD_COUNT * progress.weight:
-            for block in range(0, word_topic.shape[1], LANES):
-                counts = load(word_topic, word, block)
-                shares = counts / model.word_totals[word]
-                for row in range(len(shortlist)):
-                    store(products, row, block, load(products, row, block) + shares * word_topic[word, shortlist[row]])
-                store(products, len(shortlist), block, load(products, len(shortlist), block) + shares * counts)
+            for row in range(len(products)):
+                is_own = row == len(shortlist)
+                if is_own or word_topic[word, shortlist[row]]:
+                    for block in range(0, word_topic.shape[1], LANES):
+                        counts = load(word_topic, word, block)
+                        other = counts if is_own else splat(word_topic[word, shortlist[row]])
+                        store(
+                            products, row, block, load(products, row, block) + counts / model.word_totals[word] * other
+                        )
 
 
 @kernel
@@ -132,5 +135,5 @@ def _install(model: Statistics, slot: int, words: NDArray[np.int32], counts: Flo
 
 def _recount(model: Statistics) -> None:
     progress = model.progress
-    progress["tokens"], progress["uses"] = math.fsum(model.topic_totals), math.fsum(model.topic_uses)
-    progress["activity"] = math.fsum(model.topic_activity)
+    progress["tokens"], progress["uses"] = math.fsum(model.topic_totals.tolist()), math.fsum(model.topic_uses.tolist())
+    progress["activity"] = math.fsum(model.topic_activity.tolist())

@@ -19,7 +19,9 @@ Bytes = NDArray[np.uint8]
 
 BLOCK = 64
 PADDING = 2 * BLOCK
+CASE_BIT = 0x20
 _INT64 = ir.IntType(64)
+_BLOCK = ir.VectorType(ir.IntType(8), BLOCK)
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)] + [-1])
 
 
@@ -59,6 +61,28 @@ def store8(_typing: Any, data: Any, position: Any, value: Any) -> Any:
 
 
 @_instruction
+def copy_block(_typing: Any, source: Any, start: Any, target: Any, position: Any) -> Any:
+    """Copy the `BLOCK` bytes at `start`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        block = builder.load(_pointer(context, builder, signature, arguments, _BLOCK), align=1)
+        builder.store(block, _pointer(context, builder, signature, arguments[2:], _BLOCK), align=1)
+        return context.get_dummy_value()
+
+    return types.none(source, types.int64, source, types.int64), generate
+
+
+@_instruction
+def without_lowest(_typing: Any, bits: Any) -> Any:
+    """Clear the lowest set bit. numba's own subtraction must not overflow, and this one does for the highest."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.and_(arguments[0], builder.sub(arguments[0], _INT64(1)))
+
+    return types.int64(types.int64), generate
+
+
+@_instruction
 def trailing_zeros(_typing: Any, bits: Any) -> Any:
     """The index of the lowest set bit, or 64."""
 
@@ -69,16 +93,23 @@ def trailing_zeros(_typing: Any, bits: Any) -> Any:
 
 
 @_instruction
+def count_bits(_typing: Any, bits: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+@_instruction
 def word_bits(_typing: Any, data: Any, position: Any) -> Any:
     """One bit for each of the `BLOCK` bytes at `position`, set for a-z, 0-9 and anything outside ASCII."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), BLOCK)
-        block = builder.load(_pointer(context, builder, signature, arguments, vector), align=1)
-        bits = builder.icmp_signed("<", block, vector([0] * BLOCK))
+        block = builder.load(_pointer(context, builder, signature, arguments, _BLOCK), align=1)
+        bits = builder.icmp_signed("<", block, _BLOCK([0] * BLOCK))
         for first, last in (b"az", b"09"):
-            offset = builder.sub(block, vector([first] * BLOCK))
-            bits = builder.or_(bits, builder.icmp_unsigned("<=", offset, vector([last - first] * BLOCK)))
+            offset = builder.sub(block, _BLOCK([first] * BLOCK))
+            bits = builder.or_(bits, builder.icmp_unsigned("<=", offset, _BLOCK([last - first] * BLOCK)))
         return builder.bitcast(bits, _INT64)
 
     return types.int64(data, types.int64), generate

@@ -1,7 +1,7 @@
 """Which id each slot's topic has, what the ids stand for, and which have retired."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import msgspec
@@ -21,7 +21,7 @@ KEPT_ARTICLES, KEPT_ENTRIES = 100_000, 1000
 _MAX_ID = 2**62
 
 
-class _Slot(msgspec.Struct, frozen=True, array_like=True):
+class _Slot(msgspec.Struct, frozen=True, array_like=True, gc=False):
     entry: CatalogueEntry
     label_words: list[str] = []
     meaning: list[str] = []  # The words that the id was issued for, or had at the end of the warm-up.
@@ -83,18 +83,18 @@ class Catalogue:
                 else:
                     self.retire(index, articles, None)
                     self._fill(index, articles)
-            entry, label_words, meaning = msgspec.structs.astuple(self._slots[index])
-            label_words = steady_label(label_words if settled else [], words)
-            label = entry.label if entry.named else " ".join(label_words) or entry.label
-            entry = replace(entry, label=label, words=words, share=float(shares[index]))
-            self._slots[index] = _Slot(entry, label_words, meaning if settled and meaning else words)
-        self._changed()
+            slot = self._slots[index]
+            label_words = steady_label(slot.label_words if settled else [], words)
+            label = slot.entry.label if slot.entry.named else " ".join(label_words) or slot.entry.label
+            entry = replace(slot.entry, label=label, words=words, share=shares.item(index))
+            self._slots[index] = _Slot(entry, label_words, slot.meaning if settled and slot.meaning else words)
+        self._changed(ranked_words)
 
     def replace(self, index: int, articles: int, successor: int | None) -> None:
         """A new topic has this slot. `successor` is a slot too."""
         self.retire(index, articles, successor)
         self._fill(index, articles)
-        self._changed()
+        self._changed([index])
 
     def retire(self, index: int, articles: int, successor: int | None) -> None:
         """The slot must then be filled, or dropped by `resize`."""
@@ -114,7 +114,7 @@ class Catalogue:
 
     def mark(self, index: int, **changes: object) -> None:
         self._slots[index] = replace(self._slots[index], entry=replace(self.entry(index), **changes))
-        self._changed()
+        self._changed([index])
 
     def forget_meanings(self, indexes: Sequence[int]) -> None:
         for index in indexes:
@@ -162,6 +162,7 @@ class Catalogue:
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin._slots, twin._retired = self._slots.copy(), self._retired.copy()
+        twin.ids, twin.labels, twin.hidden_ids = self.ids.copy(), self.labels.copy(), self.hidden_ids.copy()
         return twin
 
     def dump(self) -> Any:
@@ -189,10 +190,17 @@ class Catalogue:
         self.next_id += 1
         return self.next_id - 1
 
-    def _changed(self) -> None:
-        self.ids = [slot.entry.id for slot in self._slots]
-        self.labels = [slot.entry.label for slot in self._slots]
-        self.hidden_ids = {slot.entry.id for slot in self._slots if slot.entry.hidden}
+    def _changed(self, indexes: Iterable[int] | None = None) -> None:
+        """Bring `ids`, `labels` and `hidden_ids` up to date with these slots, or with all."""
+        if indexes is None:
+            indexes = range(len(self._slots))
+            self.ids, self.labels, self.hidden_ids = [-1] * len(indexes), [""] * len(indexes), set[int]()
+        for index in indexes:
+            entry = self._slots[index].entry
+            self.hidden_ids.discard(self.ids[index])
+            self.ids[index], self.labels[index] = entry.id, entry.label
+            if entry.hidden:
+                self.hidden_ids.add(entry.id)
         self.version += 1
 
 

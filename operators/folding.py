@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, decode, load8, store8, trailing_zeros, unsigned
-from topicwire.operators.jit import kernel
+from topicwire.operators.jit import hot_kernel
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, Vocabulary, extended, find_or_add
 
 _MAX_ATTACHED = 30  # The limit of Unicode's stream-safe format, far above what any language needs.
@@ -136,7 +136,7 @@ class Folder:
         self._answers = _Answers(kinds, entries, starts, np.frombuffer(spellings + bytes(PADDING), np.uint8), total)
 
 
-@kernel
+@hot_kernel
 def _fold(
     text: Bytes,
     ends: NDArray[np.int64],

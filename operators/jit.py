@@ -1,4 +1,4 @@
-"""The two ways in which a function is compiled. Compiled code never allocates: callers hand it all its memory."""
+"""The ways in which a function is compiled. Compiled code never allocates: callers hand it all its memory."""
 
 import functools
 import inspect
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit, typeof
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -20,14 +20,33 @@ def kernel(function: _Function) -> _Function:
     return _compile(function, cache=True, nogil=True)
 
 
+def hot_kernel(function: _Function) -> _Function:
+    """A `kernel` that runs for every batch. Its callers must pass the same types each time, with contiguous arrays.
+
+    numba's look at the arguments' types takes as long as labelling an article, so it happens on the first call alone.
+    """
+    dispatcher: Any = kernel(function)
+    if config.BOUNDSCHECK:  # type: ignore[attr-defined]
+        return cast(_Function, dispatcher)
+    compiled = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            compiled = dispatcher.compile(tuple(map(typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(_Function, functools.update_wrapper(call, dispatcher, updated=()))
+
+
 def inlined(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
     return _compile(function, forceinline=True, no_cpython_wrapper=True)
 
 
 def _compile(function: _Function, **options: Any) -> _Function:
-    # numba's runtime would count references to every array passed.
-    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    # numba's runtime would count references to every array passed, and its Python error model tests every divisor.
+    options |= {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
     return cast(_Function, njit(**options)(function))
 
 

@@ -5,8 +5,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from topicwire.operators.byte_ops import trailing_zeros, without_lowest
 from topicwire.operators.jit import kernel
-from topicwire.operators.lanes import LANES, Floats, count_above, load, splat, total
+from topicwire.operators.lanes import LANES, Floats, above, load, splat, total
 from topicwire.operators.model import Model
 from topicwire.operators.srem_data import NONE, Statistics
 from topicwire.operators.stories import usual_rate
@@ -18,7 +19,7 @@ BOILERPLATE_RATE = 0.03  # A word's score halves if this share of articles use i
 
 
 def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int | None = None) -> list[list[str]]:
-    """The best words of each slot, or of `only` that one.
+    """The best words of each slot, or of `only` that one, which was empty until the last article.
 
     A word scores its probability in the topic, times the topic's share of its probabilities in all topics. That is
     marked down by how many articles use it under other topics, which is what gives boilerplate away.
@@ -29,7 +30,7 @@ def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int 
     if count:
         inverse_sizes, bars = np.zeros((2, 1, used.shape[1]), np.float32)
         inverse_sizes[0, :num_topics] = 1 / (statistics.topic_totals + model.prior_mass())
-        words = np.arange(len(used)) if only is None else np.flatnonzero(used[:, only])
+        words = np.arange(len(used)) if only is None else model.last_words()
         if only is not None:
             bars[0, np.arange(used.shape[1]) != only] = np.inf
         _rank(statistics, words, inverse_sizes, bars, np.zeros(best.shape, np.float32), best)
@@ -58,14 +59,14 @@ def _rank(
         inverse_sum = 1 / total(sums)
         for block in range(0, word_topic.shape[1], LANES):
             probabilities = load(word_topic, word, block) * load(inverse_sizes, 0, block)
-            if not count_above(probabilities * inverse_sum * probabilities - load(bars, 0, block), 0):
-                continue
-            for topic in range(block, min(block + LANES, len(best))):
+            lanes = above(probabilities * inverse_sum * probabilities, load(bars, 0, block))
+            while lanes:
+                topic = block + trailing_zeros(lanes)
+                lanes = without_lowest(lanes)
                 probability = word_topic[word, topic] * inverse_sizes[0, topic]
                 score = probability * inverse_sum * probability
-                if score > bars[0, topic]:
-                    elsewhere = usual_rate(model, word) * (1 - word_topic[word, topic] / model.word_totals[word])
-                    score /= np.float32(1 + elsewhere * elsewhere / BOILERPLATE_RATE**2)
+                elsewhere = usual_rate(model, word) * (1 - word_topic[word, topic] / model.word_totals[word])
+                score /= np.float32(1 + elsewhere * elsewhere / BOILERPLATE_RATE**2)
                 if score > bars[0, topic]:
                     place = best.shape[1] - 1
                     while place and score > scores[topic, place - 1]:

@@ -5,7 +5,7 @@ the CPU, but without fastmath it may neither reorder nor fuse the arithmetic.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -13,17 +13,20 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
-from topicwire.operators.jit import kernel
+from topicwire.operators.byte_ops import count_bits
+from topicwire.operators.jit import inlined
 
-lanes_kernel = kernel
 Floats = NDArray[np.float32]
 
 LANES = 16
 _LINE_BYTES = 4 * LANES
-_INT32 = ir.IntType(32)
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_BITS = ir.VectorType(_INT32, LANES)
+_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 
 
 class Lanes(Protocol):
@@ -54,11 +57,11 @@ class _LanesType(types.Type):
 
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
+        super().__init__(manager, numba_type, VECTOR)  # type: ignore[no-untyped-call]
 
 
 register_model(_LanesType)(_LanesModel)
-_lanes = _LanesType()
+LANES_TYPE = _LanesType()
 
 
 def _lanes_instruction(function: Callable[..., Any]) -> Callable[..., Lanes]:
@@ -66,14 +69,15 @@ def _lanes_instruction(function: Callable[..., Any]) -> Callable[..., Lanes]:
 
 
 def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
-    if numba_type == _lanes:
+    if numba_type == LANES_TYPE:
         return value
     number = context.cast(builder, value, numba_type, types.float32)
-    return _shuffle(builder, builder.insert_element(_VECTOR(ir.Undefined), number, _INT32(0)), [0] * LANES)
+    first = builder.insert_element(VECTOR(ir.Undefined), number, _INT32(0))
+    return shuffle(builder, first, first, [0] * LANES)
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(order))(order))
+def shuffle(builder: Any, first: Any, second: Any, order: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(order))(list(order)))
 
 
 def _call(builder: Any, name: str, result_type: Any, arguments: Any) -> Any:
@@ -82,16 +86,19 @@ def _call(builder: Any, name: str, result_type: Any, arguments: Any) -> Any:
     return builder.call(function, arguments)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _element(context: Any, builder: Any, array_type: Any, array: Any, index: list[Any]) -> Any:
+    fields = context.make_array(array_type)(context, builder, array)
+    return cgutils.get_item_pointer(  # type: ignore[no-untyped-call]
+        context, builder, array_type, fields, index, boundscheck=context.enable_boundscheck
+    )
+
+
+def address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Of the lanes that start at `matrix[row, column]`. Under NUMBA_BOUNDSCHECK, the whole access is checked."""
-    matrix_type, (matrix, row, column) = signature.args[0], arguments[:3]
-    array = context.make_array(matrix_type)(context, builder, matrix)
+    matrix, row, column = arguments[:3]
     for lane in (LANES - 1, 0):
-        index = [row, builder.add(column, column.type(lane))]
-        pointer = cgutils.get_item_pointer(  # type: ignore[no-untyped-call]
-            context, builder, matrix_type, array, index, boundscheck=context.enable_boundscheck
-        )
-    return builder.bitcast(pointer, _VECTOR.as_pointer())
+        pointer = _element(context, builder, signature.args[0], matrix, [row, builder.add(column, _INT64(lane))])
+    return builder.bitcast(pointer, VECTOR.as_pointer())
 
 
 @_lanes_instruction
@@ -99,9 +106,9 @@ def load(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """`matrix[row, column : column + LANES]`, of a C-ordered float32 matrix."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        return builder.load(address(context, builder, signature, arguments), align=4)
 
-    return _lanes(matrix, types.int64, types.int64), generate
+    return LANES_TYPE(matrix, types.int64, types.int64), generate
 
 
 @_lanes_instruction
@@ -109,23 +116,41 @@ def store(_typing: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     """The reverse of `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[3], address(context, builder, signature, arguments), align=4)
         return context.get_dummy_value()
 
-    return types.none(matrix, types.int64, types.int64, _lanes), generate
+    return types.none(matrix, types.int64, types.int64, LANES_TYPE), generate
 
 
 @_lanes_instruction
-def prefetch(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start fetching what `load` would read."""
+def gather(_typing: Any, matrix: Any, rows: Any, column: Any) -> Any:
+    """`matrix[rows, column]`, for a tuple of `LANES` rows. A CPU's own gather is seldom quicker than single loads."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        vector = VECTOR(ir.Undefined)
+        for lane in range(LANES):
+            row = context.cast(builder, builder.extract_value(arguments[1], lane), rows.dtype, types.int64)
+            pointer = _element(context, builder, matrix, arguments[0], [row, arguments[2]])
+            vector = builder.insert_element(vector, builder.load(pointer), _INT32(lane))
+        return vector
+
+    return LANES_TYPE(matrix, rows, types.int64), generate
+
+
+@_lanes_instruction
+def prefetch(_typing: Any, array: Any, row: Any, column: Any) -> Any:
+    """Start fetching `array[row, column]`, or `array[row]` of a vector. No index is out of bounds."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        fields = context.make_array(array)(context, builder, arguments[0])
+        width = builder.extract_value(fields.shape, 1) if array.ndim == 2 else _INT64(1)
+        element = builder.gep(fields.data, [builder.add(builder.mul(arguments[1], width), arguments[2])])
         for_reading, keep_close, data_cache = _INT32(0), _INT32(3), _INT32(1)
+        pointer = builder.bitcast(element, cgutils.voidptr_t)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, for_reading, keep_close, data_cache])
         return context.get_dummy_value()
 
-    return types.none(matrix, types.int64, types.int64), generate
+    return types.none(array, types.int64, types.int64), generate
 
 
 @_lanes_instruction
@@ -135,23 +160,47 @@ def splat(_typing: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return _as_vector(context, builder, arguments[0], number)
 
-    return _lanes(number), generate
+    return LANES_TYPE(number), generate
 
 
 @_lanes_instruction
 def sqrt(_typing: Any, value: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return _call(builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, arguments)
+        return _call(builder, f"llvm.sqrt.v{LANES}f32", VECTOR, arguments)
 
-    return _lanes(_lanes), generate
+    return LANES_TYPE(LANES_TYPE), generate
 
 
-def _count_above(_typing: Any, value: Any, number: Any) -> Any:
+@_lanes_instruction
+def exponent(_typing: Any, value: Any) -> Any:
+    """The whole part of the binary logarithm, of a positive normal number."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(arguments[0], _BITS), _BITS([_MANTISSA_BITS] * LANES))
+        return builder.sitofp(builder.sub(biased, _BITS([_EXPONENT_BIAS] * LANES)), VECTOR)
+
+    return LANES_TYPE(LANES_TYPE), generate
+
+
+@_lanes_instruction
+def mantissa(_typing: Any, value: Any) -> Any:
+    """The number over two to the power of its `exponent`, which is from 1 to 2."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        fraction = builder.and_(builder.bitcast(arguments[0], _BITS), _BITS([2**_MANTISSA_BITS - 1] * LANES))
+        return builder.bitcast(builder.or_(fraction, _BITS([_EXPONENT_BIAS << _MANTISSA_BITS] * LANES)), VECTOR)
+
+    return LANES_TYPE(LANES_TYPE), generate
+
+
+def _above(_typing: Any, value: Any, bar: Any) -> Any:
+    """A bit for each lane, set where the value is above the bar."""
+
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        above = builder.fcmp_ordered(">", arguments[0], _as_vector(context, builder, arguments[1], number))
-        return builder.ctpop(builder.zext(builder.bitcast(above, ir.IntType(LANES)), ir.IntType(64)))
+        is_above = builder.fcmp_ordered(">", arguments[0], _as_vector(context, builder, arguments[1], bar))
+        return builder.zext(builder.bitcast(is_above, ir.IntType(LANES)), _INT64)
 
-    return types.int64(_lanes, number), generate
+    return types.int64(LANES_TYPE, bar), generate
 
 
 def _lane_by_lane(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Lanes]:
@@ -160,7 +209,7 @@ def _lane_by_lane(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Lane
         def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
             return combine(builder, arguments[0], _as_vector(context, builder, arguments[1], right))
 
-        return _lanes(_lanes, right), generate
+        return LANES_TYPE(LANES_TYPE, right), generate
 
     return instruction
 
@@ -170,11 +219,11 @@ def _across_lanes(combine: Callable[[Any, Any, Any], Any]) -> Callable[[Lanes], 
         def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
             vector, width = arguments[0], LANES
             while width := width // 2:
-                halves = (_shuffle(builder, vector, list(range(first, first + width))) for first in (0, width))
+                halves = (shuffle(builder, vector, vector, range(first, first + width)) for first in (0, width))
                 vector = combine(builder, *halves)
             return builder.extract_element(vector, _INT32(0))
 
-        return types.float32(_lanes), generate
+        return types.float32(LANES_TYPE), generate
 
     return cast(Callable[[Lanes], float], intrinsic(instruction))
 
@@ -187,14 +236,15 @@ def _define_operator(symbols: list[Any], combine: Callable[[Any, Any, Any], Any]
     instruction = _lane_by_lane(combine)
 
     def implementation(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        return (lambda left, right: instruction(left, right)) if left == _lanes else None
+        return (lambda left, right: instruction(left, right)) if left == LANES_TYPE else None
 
     for symbol in symbols:
         overload(symbol)(implementation)
 
 
+as_tuple = cast(Callable[[NDArray[Any], int], tuple[int, ...]], to_fixed_tuple)
 maximum = _lane_by_lane(_choose(">"))
-count_above = cast(Callable[[Lanes, float], int], intrinsic(_count_above))
+above = cast(Callable[[Lanes, Lanes | float], int], intrinsic(_above))
 largest = _across_lanes(_choose(">"))
 smallest = _across_lanes(_choose("<"))
 total = _across_lanes(ir.IRBuilder.fadd)
@@ -202,3 +252,8 @@ _define_operator([operator.add, operator.iadd], ir.IRBuilder.fadd)
 _define_operator([operator.sub], ir.IRBuilder.fsub)
 _define_operator([operator.mul], ir.IRBuilder.fmul)
 _define_operator([operator.truediv], ir.IRBuilder.fdiv)
+
+
+@inlined
+def count_above(value: Lanes, bar: float) -> int:
+    return count_bits(above(value, bar))

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from topicwire.operators.byte_ops import trailing_zeros, without_lowest
 from topicwire.operators.jit import inlined
-from topicwire.operators.lanes import LANES
+from topicwire.operators.lanes import LANES, above, load, store
 from topicwire.operators.perplexity import LN_2
 from topicwire.operators.srem_data import MAX_USES, USE_BITS, Statistics
-from topicwire.operators.workspace import ALPHA, CHOSEN, COUNT, EXPECTED, RATIO, THETA, Workspace
+from topicwire.operators.workspace import ALPHA, CHOSEN, COUNT, EXPECTED, RATIO, SHARE, THETA, Workspace
 
 GROWTH = 0.75  # Article j weighs about j ** GROWTH, so that early mistakes fade, until the half-life asks for more.
 EARLY_GROWTH = 2.0  # The first articles meet topics that are little more than chance, and must fade faster still.
@@ -21,23 +22,25 @@ NEGLIGIBLE = 1e-9
 
 @inlined
 def learn(model: Statistics, words: NDArray[np.int32], length: int, half_life: int, work: Workspace) -> None:
-    (by_word, by_topic, places), progress = work, model.progress[0]
-    weight = progress.weight
-    for lane in range(LANES):
-        expected = by_topic[EXPECTED, lane]
-        if expected > 0:
-            chosen, scale = np.uint64(places[CHOSEN, lane]), np.float32(weight * by_topic[THETA, lane])
-            if not model.topic_totals[chosen]:
-                progress.first_used = places[CHOSEN, lane]
-            model.topic_totals[chosen] += weight * expected
-            model.topic_activity[chosen] += expected / length
-            model.topic_period[chosen] += expected / length
-            use = weight * expected / (expected + by_topic[ALPHA, lane])
-            model.topic_uses[chosen] += use
-            progress.uses += use
-            for position in range(len(words)):
-                share = by_word[lane, position] * by_word[RATIO, position] * scale
-                model.word_topic[np.uint32(words[position]), chosen] += share
+    by_word, by_topic, progress = work.by_word, work.by_topic, model.progress[0]
+    weight, lanes = progress.weight, above(load(by_topic, EXPECTED, 0), 0)
+    while lanes:
+        lane = trailing_zeros(lanes)
+        lanes = without_lowest(lanes)
+        topic, expected = work.places[CHOSEN, lane], by_topic[EXPECTED, lane]
+        if not model.topic_totals[topic]:
+            progress.first_used = topic
+        model.topic_totals[topic] += weight * expected
+        model.topic_activity[topic] += expected / length
+        model.topic_period[topic] += expected / length
+        use = weight * expected / (expected + by_topic[ALPHA, lane])
+        model.topic_uses[topic] += use
+        progress.uses += use
+        scale = weight * by_topic[THETA, lane]
+        for block in range(0, len(words), LANES):
+            store(by_word, SHARE, block, load(work.chosen, block + lane, 0) * load(by_word, RATIO, block) * scale)
+        for position in range(len(words)):
+            model.word_topic[work.words[position], topic] += by_word[SHARE, position]
     for position in range(len(words)):
         word = np.uint32(words[position])
         model.word_totals[word] += np.float32(weight) * by_word[COUNT, position]

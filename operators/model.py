@@ -16,7 +16,7 @@ from topicwire.operators.learning import MAX_WEIGHT
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.srem_data import MAX_USES, NONE, PROGRESS, USE_BITS, Results, Statistics
 from topicwire.operators.stories import CANDIDATES, HEAT_COLUMNS, new_candidates, renumber_words
-from topicwire.operators.workspace import new_workspace
+from topicwire.operators.workspace import workspace
 
 # No stream comes near this, and float32 arithmetic on anything less cannot overflow.
 _MAX_STORED = 1e25
@@ -44,22 +44,27 @@ class Model:
             topic_young_until=np.zeros(options.num_topics, np.int64),
             progress=np.zeros(1, PROGRESS),
         )
-        self.statistics.progress["weight"] = 1
-        self.statistics.progress["first_used"] = self.statistics.progress["ripe"] = NONE
+        self._progress["weight"] = 1
+        self._progress["first_used"] = self._progress["ripe"] = NONE
         self._candidates = new_candidates()
 
     @property
+    def _progress(self) -> Any:
+        """A view, as any record of an array is."""
+        return self.statistics.progress[0]
+
+    @property
     def articles(self) -> int:
-        return int(self.statistics.progress["articles"][0])
+        return int(self._progress["articles"])
 
     @property
     def learned(self) -> int:
         """How many articles it has learned from. One with no usable word does not count."""
-        return int(self.statistics.progress["learned"][0])
+        return int(self._progress["learned"])
 
     @property
     def vocabulary_size(self) -> int:
-        return int(self.statistics.progress["vocabulary"][0])
+        return int(self._progress["vocabulary"])
 
     def run(
         self, bags: Bags, *, learn_until: int, min_weight: float, repeats: NDArray[np.bool_] | None = None
@@ -68,20 +73,17 @@ class Model:
 
         Learning also stops early when `take_first_used` or `give_birth` has something to return.
         """
-        size = len(bags.unknown)
+        size, options = len(bags.unknown), self._options
         repeats = np.zeros(size, np.bool_) if repeats is None else repeats
-        longest = int((bags.starts[1:] - bags.starts[:-1]).max(initial=0))
-        work = new_workspace(self._options.num_topics, longest)
-        starts, fits, perplexities = np.empty(size + 1, np.int64), np.empty(size), np.empty(size)
-        tokens, unknown, articles = np.empty((3, size), np.int64)
-        topics, weights = np.empty(size * LANES, np.int64), np.empty(size * LANES)
+        work = workspace(options.num_topics, min(len(bags.words), len(self.statistics.word_totals)))
+        starts, topics, weights = np.empty(size + 1, np.int64), np.empty(size * LANES, np.int64), np.empty(size * LANES)
+        tokens, unknown, articles = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
+        fits, perplexities = np.empty(size), np.empty(size)
         results = Results(starts, topics, weights, tokens, fits, perplexities, unknown, articles)
-        seed, half_life = self._options.seed, self._options.half_life
-        done = srem.run(
-            self.statistics, self._candidates, bags, repeats, seed, half_life, learn_until, min_weight, work, results
-        )
-        filled = starts[done]
-        by_article = tokens[:done], fits[:done], perplexities[:done], unknown[:done], articles[:done]
+        rules = options.seed, options.half_life, learn_until, min_weight
+        done = srem.run(self.statistics, self._candidates, bags, repeats, *rules, work, results)
+        filled = starts.item(done)
+        by_article = results[3:] if done == size else (array[:done] for array in results[3:])
         return Results(starts[: done + 1], topics[:filled], weights[:filled], *by_article)
 
     def take_first_used(self) -> int | None:
@@ -94,9 +96,11 @@ class Model:
         return None if candidate is None else births.give_birth(self.statistics, self._candidates, candidate)
 
     def _take(self, field: str) -> int | None:
-        value = int(self.statistics.progress[field][0])
-        self.statistics.progress[field] = NONE
-        return None if value == NONE else value
+        value = int(self._progress[field])
+        if value == NONE:
+            return None
+        self._progress[field] = NONE
+        return value
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Number these words afresh, and take all others out of the statistics. The ids are in ascending order."""
@@ -106,19 +110,23 @@ class Model:
                 part = ids[start : start + _ROWS_MOVED_AT_ONCE]
                 array[start : start + len(part)] = array[part]
             array[len(ids) : self.vocabulary_size] = 0
-        self.statistics.progress["vocabulary"] = len(ids)
+        self._progress["vocabulary"] = len(ids)
         renumber_words(self._candidates, ids)
         # Down the columns numpy adds one row at a time, so the sums are the same on any CPU.
         self.statistics.topic_totals[:] = self.used_rows()[0].sum(axis=0, dtype=np.float64)
-        self.statistics.progress["tokens"] = math.fsum(self.statistics.topic_totals)
+        self._progress["tokens"] = math.fsum(self.statistics.topic_totals)
+
+    def last_words(self) -> NDArray[np.int64]:
+        """Those of the last article learned, in ascending order."""
+        return np.flatnonzero(self.statistics.word_usage[: self.vocabulary_size] >= self.learned << USE_BITS)
 
     def prior_mass(self) -> float:
-        progress = self.statistics.progress[0]
+        progress = self._progress
         return srem.PRIOR_STRENGTH * math.sqrt(progress["weight"] * progress["tokens"] / self._options.num_topics)
 
     def topic_word(self) -> NDArray[np.float64]:
         """Each topic's word probabilities, prior included."""
-        progress, counts, word_totals = self.statistics.progress[0], *self.used_rows()
+        progress, counts, word_totals = self._progress, *self.used_rows()
         if not len(counts):
             return np.zeros(counts.T.shape)
         frequencies = word_totals.astype(np.float64) / progress["tokens"]
@@ -135,7 +143,7 @@ class Model:
     def shares(self) -> NDArray[np.float64]:
         """Each topic's share of the tokens learned; all zero before the first."""
         totals = self.statistics.topic_totals
-        return totals / (math.fsum(totals) or 1)
+        return totals / (math.fsum(totals.tolist()) or 1)
 
     def copy(self) -> Self:
         return self.resized(self._options, range(self._options.num_topics))
@@ -171,7 +179,7 @@ class Model:
             lowest, limit = (NONE, limits[name]) if name in limits else (0, 2**62)
             if type(dump[name]) is not (int if is_count else float) or not lowest <= dump[name] < limit:
                 raise ValueError(f"{name} is {dump[name]!r}")
-            self.statistics.progress[name] = dump[name]
+            self._progress[name] = dump[name]
         if not 1 <= dump["weight"] < MAX_WEIGHT or bool(dump["tokens"]) != bool(dump["vocabulary"]):
             raise ValueError("the article weight or the token count is impossible")
         if self.learned > self.articles:

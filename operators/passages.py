@@ -1,7 +1,8 @@
 """Articles as the kernels read them: in groups that fit the CPU's cache, as padded UTF-8."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, repeat
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from topicwire.operators.byte_ops import PADDING, Bytes
 # These also bound the working memory, and the room to reserve for new words.
 _MAX_CHARACTERS = 1 << 17
 _MAX_ARTICLES = 1024
+_PADDING = "\0" * PADDING
 
 
 class Text(NamedTuple):
@@ -28,18 +30,37 @@ class Passage(NamedTuple):
     scanned: Text
 
 
+def checked(texts: Iterable[str]) -> list[str]:
+    """All are checked before any is used, so a bad batch changes nothing."""
+    if isinstance(texts, (str, bytes)):
+        raise TypeError(
+            f"texts must be an iterable of str, not one {type(texts).__name__}; pass [text] for one article"
+        )
+    listed = list(texts)
+    for text in listed:
+        if not isinstance(text, str):
+            index = next(index for index, other in enumerate(listed) if other is text)
+            raise TypeError(f"every text must be a str, but the one at index {index} is {type(text).__name__}")
+    return listed
+
+
 def groups(texts: Sequence[str]) -> Iterator[slice]:
     """At least one slice, which together cover the texts."""
     first = size = 0
-    for index, text in enumerate(texts):
+    for index, length in enumerate(map(len, texts)):
         if size >= _MAX_CHARACTERS or index - first == _MAX_ARTICLES:
             yield slice(first, index)
             first, size = index, 0
-        size += len(text)
+        size += length
     yield slice(first, len(texts))
 
 
-def joined(articles: Sequence[str]) -> Text:
-    encoded = [article.encode("utf-8", "surrogatepass") for article in articles]
-    data = np.frombuffer(bytearray(b" ").join([*encoded, bytes(PADDING)]), np.uint8)
-    return Text(data, np.array(list(accumulate(len(article) + 1 for article in encoded)), np.int64))
+def joined(articles: Sequence[str], *, is_ascii: bool = False) -> Text:
+    """ASCII is encoded all at once, since its lengths in characters are those in bytes."""
+    if is_ascii:
+        data, lengths = bytearray(" ".join([*articles, _PADDING]), "ascii"), map(len, articles)
+    else:
+        encoded = [article.encode("utf-8", "surrogatepass") for article in articles]
+        data, lengths = bytearray(b" ").join([*encoded, _PADDING.encode()]), map(len, encoded)
+    ends = accumulate(map(add, lengths, repeat(1)))
+    return Text(np.frombuffer(data, np.uint8), np.fromiter(ends, np.int64, len(articles)))

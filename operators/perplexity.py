@@ -2,41 +2,29 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
 from topicwire.operators.jit import inlined
-from topicwire.operators.lanes import load, total
-from topicwire.operators.workspace import LIKELIHOOD, THETA, Workspace
+from topicwire.operators.lanes import LANES, Lanes, exponent, load, mantissa, splat, total
+from topicwire.operators.workspace import COUNT, LIKELIHOOD, THETA, Workspace
 
 LN_2 = 0.6931471805599453
-_RESCUED_BITS = 512
 _TERMS = 8
 
 
 @inlined
-def perplexity(counts: NDArray[np.int32], length: int, work: Workspace) -> float:
+def perplexity(distinct_words: int, length: int, work: Workspace) -> float:
     """The inverse geometric mean of the tokens' probabilities in the last sweep."""
-    product, rescues = 1.0, 0
-    for position in range(len(counts)):
-        for _ in range(counts[position]):
-            product *= work.by_word[LIKELIHOOD, position]
-            # Likelihoods are not normalized, so the product can leave float64's range at either end.
-            if product < 2.0**-_RESCUED_BITS:
-                product, rescues = product * 2.0**_RESCUED_BITS, rescues + 1
-            elif product > 2.0**_RESCUED_BITS:
-                product, rescues = product * 2.0**-_RESCUED_BITS, rescues - 1
-    bits = (rescues * _RESCUED_BITS - _log2(product)) / length
-    return total(load(work.by_topic, THETA, 0)) * _exp2(bits)
+    inverse_sum, bits = 1 / total(load(work.by_topic, THETA, 0)), splat(0)
+    for block in range(0, distinct_words, LANES):
+        bits += load(work.by_word, COUNT, block) * _log2(load(work.by_word, LIKELIHOOD, block) * inverse_sum)
+    return _exp2(-total(bits) / length)
 
 
 @inlined
-def _log2(number: float) -> float:
-    mantissa, exponent = math.frexp(number)
-    ratio, series = (mantissa - 1) / (mantissa + 1), 0.0
+def _log2(numbers: Lanes) -> Lanes:
+    ratio, series = (mantissa(numbers) - 1) / (mantissa(numbers) + 1), splat(0)
     for term in range(_TERMS, 0, -1):
-        series = series * ratio * ratio + 1 / (2 * term - 1)
-    return exponent + series * ratio * (2 / LN_2)
+        series = series * (ratio * ratio) + 1 / (2 * term - 1)
+    return exponent(numbers) + series * ratio * (2 / LN_2)
 
 
 @inlined

@@ -7,8 +7,20 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import PADDING, Bytes, load8, load_up_to8, unsigned
-from topicwire.operators.jit import inlined, kernel
+from topicwire.operators.byte_ops import (
+    BLOCK,
+    CASE_BIT,
+    PADDING,
+    Bytes,
+    copy_block,
+    load8,
+    load_up_to8,
+    trailing_zeros,
+    unsigned,
+    without_lowest,
+    word_bits,
+)
+from topicwire.operators.jit import hot_kernel, inlined, kernel
 from topicwire.operators.passages import Text
 from topicwire.operators.vocabulary import ABSENT, extended, mix
 
@@ -20,7 +32,7 @@ _LENGTH_BITS = 0xFF
 _LENGTH_UNIT = 40
 _PARTS = 8  # A full window drops its oldest part.
 _TEXT_SEED, _ID_SEED = 0x2545F4914F6CDD1D, 0x1B873593CC9E2D51
-_PLAIN = np.array([byte if byte > 0x7F or chr(byte).isalnum() else 0 for byte in bytes(range(256)).lower()], np.uint8)
+_ZERO, _SMALL_A = b"0a"
 
 
 class _Log(NamedTuple):
@@ -43,16 +55,15 @@ class RepeatWindow:
         self._rebuild(fingerprints, len(fingerprints))
 
     def screen(self, folded: Text, ids: Sequence[str]) -> NDArray[np.bool_]:
-        """Say which articles are repeats, and remember each in turn. An empty id stands for none."""
-        size = int(self._log.size[0])
-        needed = min(size + 2 * len(ids), WINDOW)
+        """Say which articles are repeats, and remember each in turn. An empty id stands for none, as does no list."""
+        size, articles = self._log.size.item(), len(folded.ends)
+        needed = min(size + 2 * articles, WINDOW)
         if needed > len(self._log.fingerprints):
             self._rebuild(self._log.fingerprints[:size], needed)
-        # With four bytes to every character, the ids need not be encoded one by one to find where they end.
-        id_bytes = bytearray("".join(ids), "utf-32-le", "surrogatepass") + bytes(PADDING)
-        id_lengths = np.fromiter(map(len, ids), np.int64, len(ids))
-        repeats = np.empty(len(ids), np.bool_)
-        _screen(self._log, folded, np.frombuffer(id_bytes, np.uint8), id_lengths, np.empty_like(folded.data), repeats)
+        repeats = np.empty(articles, np.bool_)
+        _screen(
+            self._log, folded, *(_packed(ids) if ids else _NO_IDS), np.empty(2 * len(folded.data), np.uint8), repeats
+        )
         return repeats
 
     def dump(self) -> bytes:
@@ -72,14 +83,26 @@ class RepeatWindow:
         self._log = log
 
 
-@kernel
+def _packed(ids: Sequence[str]) -> tuple[Bytes, NDArray[np.int64]]:
+    # With four bytes to every character, the ids need not be encoded one by one to find where they end.
+    data = bytearray("".join(ids), "utf-32-le", "surrogatepass") + bytes(PADDING)
+    return np.frombuffer(data, np.uint8), np.fromiter(map(len, ids), np.int64, len(ids))
+
+
+_NO_IDS = _packed([])
+
+
+@hot_kernel
 def _screen(
-    log: _Log, folded: Text, ids: Bytes, id_lengths: NDArray[np.int64], plain: Bytes, repeats: NDArray[np.bool_]
+    log: _Log, folded: Text, ids: Bytes, id_lengths: NDArray[np.int64], scratch: Bytes, repeats: NDArray[np.bool_]
 ) -> None:
+    """`scratch` has room for two copies of the articles."""
+    lowered, plain = scratch[: len(folded.data)], scratch[len(folded.data) :]
+    _lower(folded.data, lowered)
     text_start = id_start = 0
     for article in range(len(folded.ends)):
-        length = _copy_words(folded.data, text_start, folded.ends[article], plain)
-        id_end = id_start + 4 * id_lengths[article]
+        length = _copy_words(lowered, text_start, folded.ends[article], plain)
+        id_end = id_start + (4 * id_lengths[article] if len(id_lengths) else 0)
         is_repeat = False
         if length:
             fingerprint = _hash(_TEXT_SEED, plain, 0, length)
@@ -100,14 +123,32 @@ def _screen(
 
 
 @inlined
-def _copy_words(text: Bytes, start: int, end: int, plain: Bytes) -> int:
-    """Copy the letters and digits in lower case, with one zero after each run, and return the copy's length."""
-    length = after_word = 0
-    for position in range(start, end):
-        plain[unsigned(length)] = byte = _PLAIN[text[unsigned(position)]]
-        in_word = (byte + 0xFF) >> 8
-        length += in_word | after_word
-        after_word = in_word
+def _lower(text: Bytes, lowered: Bytes) -> None:
+    """Letters and digits in lower case, and zeros for the rest."""
+    for position in range(len(text)):
+        byte = text[position]
+        small = np.uint8(byte | CASE_BIT)
+        is_kept = (np.uint8(byte - _ZERO) < 10) | (byte > 0x7F)
+        lowered[position] = small if np.uint8(small - _SMALL_A) < 26 else byte if is_kept else np.uint8(0)
+
+
+@inlined
+def _copy_words(lowered: Bytes, start: int, end: int, plain: Bytes) -> int:
+    """Copy the runs of letters and digits, with one zero after each, and return the copy's length."""
+    length = carry = 0
+    for block in range(start, end, BLOCK):
+        bits = word_bits(lowered, block)
+        kept = bits | bits << 1 | carry
+        carry = (bits >> (BLOCK - 1)) & 1
+        if end - block < BLOCK:
+            kept &= ~(-1 << (end - block))
+        # Few bytes go, so the stretches between them are long enough to copy whole.
+        stretch_starts, stretch_ends = kept & ~(kept << 1), ~kept & (kept << 1)
+        while stretch_starts:
+            first = trailing_zeros(stretch_starts)
+            copy_block(lowered, block + first, plain, length)
+            length += trailing_zeros(stretch_ends) - first
+            stretch_starts, stretch_ends = without_lowest(stretch_starts), without_lowest(stretch_ends)
     return length
 
 

@@ -10,15 +10,17 @@ from topicwire.operators.acronyms import is_acronym, may_be_acronym
 from topicwire.operators.bags import Bags
 from topicwire.operators.byte_ops import (
     BLOCK,
+    CASE_BIT,
     Bytes,
     is_among,
     load_up_to8,
     packed,
     trailing_zeros,
     unsigned,
+    without_lowest,
     word_bits,
 )
-from topicwire.operators.jit import inlined, kernel
+from topicwire.operators.jit import hot_kernel, inlined
 from topicwire.operators.passages import Text
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add
 
@@ -34,7 +36,6 @@ _ELISIONS = np.array([packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN
 _WWW, _AFTER_SCHEME = packed("www."), packed("://")
 _LENGTH_BITS = MAX_WORD_BYTES.bit_length()
 _APOSTROPHE, _DOT, _AT, _SPACE, _NEWLINE, _CAPITAL_A = b"'.@ \nA"
-_CASE_BIT = 0x20
 
 _WORD_BYTES = (string.ascii_lowercase + string.digits).encode() + bytes(range(0x80, 0x100))
 _IN_WORD = _byte_set(_WORD_BYTES)
@@ -49,34 +50,35 @@ _CHARACTER_LENGTH = (1 + np.searchsorted([0xC0, 0xE0, 0xF0], np.arange(256), "ri
 
 
 class Growth(NamedTuple):
-    """How far the table may grow: for each article, and in all. Counting pauses once it is over `pause_size`."""
+    """How many entries each article may add, unless it is a repeat. Counting pauses once over `pause_size`."""
 
-    allowances: NDArray[np.int64]
-    max_size: int
+    allowance: int
+    repeats: NDArray[np.bool_]
     pause_size: int
 
 
-@kernel
+@hot_kernel
 def count_words(
     articles: Text,
     first: int,
     is_split: bool,
     table: Table,
     num_stop_words: int,
+    max_size: int,
     growth: Growth,
     text: Bytes,
     tokens: NDArray[np.int64],
     tally: NDArray[np.int32],
     bags: Bags,
-) -> int:
-    """Fill `bags` from the articles from number `first` on, and return how many are done.
+) -> tuple[int, int]:
+    """Fill `bags` from the articles from number `first` on. Returns how many are done, and where their words end.
 
     If `is_split`, each line is a word. The table's first entries are the stop words. `text` has room for a copy of the
     articles, and `tokens` for any one's tokens. `tally` has a zero for each possible entry, before and after.
     """
     written, ends = articles
     article_start = ends[first - 1] if first else 0
-    _copy_with_case_bit(written[article_start:], text[article_start:], 0 if is_split else _CASE_BIT)
+    _copy_with_case_bit(written[article_start:], text[article_start:], 0 if is_split else CASE_BIT)
     bags.starts[0] = 0
     for done in range(len(ends) - first):
         article = first + done
@@ -86,21 +88,21 @@ def count_words(
             found = _find_lines(text, article_start, article_end, tokens)
         else:
             found = _find_words(text, article_start, article_end, tokens)
-        known, max_size = 0, min(table.size[0] + growth.allowances[article], growth.max_size)
+        known, allowed_size = 0, 0 if growth.repeats[article] else min(table.size[0] + growth.allowance, max_size)
         for token in range(found):
             start = tokens[token] >> _LENGTH_BITS
             end = start + (tokens[token] & ((1 << _LENGTH_BITS) - 1))
             if may_be_acronym(written, start) and not is_split:
                 _capitalise_acronym(written, article_start, article_end, text, start, end, table, num_stop_words)
-            entry = find_or_add(table, text, start, end, max_size)
+            entry = find_or_add(table, text, start, end, allowed_size)
             tokens[unsigned(known)] = entry
             known += entry != ABSENT
         bags.starts[done + 1] = _fill_bag(tokens, known, num_stop_words, tally, bags, bags.starts[done])
         bags.unknown[done] = found - known
         if table.size[0] > growth.pause_size:
-            return done + 1
+            return done + 1, bags.starts[done + 1]
         article_start = article_end
-    return len(ends) - first
+    return len(ends) - first, bags.starts[len(ends) - first]
 
 
 @inlined
@@ -118,7 +120,7 @@ def _capitalise_acronym(
     is_listed = is_acronym(written, article_start, article_end, text, start, end)
     if is_listed and ABSENT < find_or_add(table, text, start, end, 0) < num_stop_words:
         for position in range(start, end):
-            text[position] ^= _CASE_BIT
+            text[position] ^= CASE_BIT
 
 
 @inlined
@@ -149,7 +151,7 @@ def _find_words(text: Bytes, article_start: int, article_end: int, spans: NDArra
         end_after_block = _run_end(text, block + BLOCK) if run_starts else 0
         while run_starts:
             start = block + trailing_zeros(run_starts)
-            run_starts &= run_starts - 1
+            run_starts = without_lowest(run_starts)
             if start >= article_end:
                 break
             if start < consumed:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, decode, unsigned
-from topicwire.operators.jit import inlined, kernel
+from topicwire.operators.jit import hot_kernel, inlined
 from topicwire.operators.passages import Text
 
 _SPACED, _HAN, _KATAKANA, _GRAMMAR = range(4)
@@ -35,7 +35,7 @@ def segmented(folded: Text) -> Text:
     return Text(data, spaced.ends)
 
 
-@kernel
+@hot_kernel
 def _segment(folded: Text, spaced: Text) -> bool:
     """Fill `spaced`, unless a quick look shows that nothing would change."""
     text, highest = folded.data, np.uint8(0)

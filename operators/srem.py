@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
-from topicwire.operators.byte_ops import wrapping_product
-from topicwire.operators.jit import inlined, kernel
+from topicwire.operators.byte_ops import unsigned, wrapping_product
+from topicwire.operators.jit import hot_kernel, inlined, kernel
 from topicwire.operators.lanes import (
     LANES,
     Floats,
     Lanes,
+    as_tuple,
     count_above,
+    gather,
     largest,
     load,
     maximum,
@@ -31,6 +33,7 @@ from topicwire.operators.learning import learn
 from topicwire.operators.perplexity import perplexity
 from topicwire.operators.srem_data import NONE, Candidates, Results, Statistics
 from topicwire.operators.stories import warm_words, watch, youth
+from topicwire.operators.tiles import row_totals, tile, zero_tile
 from topicwire.operators.workspace import (
     ALPHA,
     CHOSEN,
@@ -67,12 +70,14 @@ PATIENCE = 2  # That favour starts after this many articles for each topic.
 PRIOR_USES = 10.0  # Each topic's alpha starts as if this many articles had used it.
 
 
+_WORDS_AT_ONCE = 4
+_WORDS_AHEAD = 16
 _ROUNDING = 10_000
 _CLEARLY = 1.001  # An empty topic equals the stream at large, and rounding must not make it look better.
 MIXERS = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D
 
 
-@kernel
+@hot_kernel
 def run(
     model: Statistics,
     candidates: Candidates,
@@ -94,11 +99,7 @@ def run(
     for article in range(len(bags.unknown)):
         start, end = bags.starts[article], bags.starts[article + 1]
         words, counts = bags.words[start:end], bags.counts[start:end]
-        length, new_tokens, vocabulary = 0, 0, progress.vocabulary
-        for position in range(len(words)):
-            length += counts[position]
-            new_tokens += counts[position] * (words[position] >= progress.vocabulary)
-            vocabulary = max(vocabulary, words[position] + 1)
+        length, new_tokens, vocabulary = _read_article(model, words, counts, work)
         results.tokens[article] = length + bags.unknown[article]
         results.unknown[article] = new_tokens + bags.unknown[article]
         results.starts[article + 1] = results.starts[article]
@@ -109,15 +110,15 @@ def run(
         if not length:
             continue
 
-        mass = _set_priors(model, words, counts, length, vocabulary, work)
-        _sweep_all_topics(model, words, mass, seed, work)
+        mass = _set_priors(model, len(words), length, vocabulary, work)
+        _sweep_all_topics(model, len(words), bags.words[start:], mass, seed, work)
         _silence_empty_topics(model, is_learned, work)
-        _choose_topics(model, words, work)
-        _prefetch_rows(model.word_topic, bags.words[end : bags.starts[min(article + 2, len(bags.unknown))]])
+        _choose_topics(model, work)
+        _copy_chosen(model.word_topic, len(words), work)
         for _ in range(NARROW_SWEEPS):
             _sweep(_proportions(work.by_topic), VOTE, len(words), work)
         results.fits[article] = _rounded(_explained_tokens(counts, mass, work) / results.tokens[article])
-        results.perplexities[article] = _rounded(perplexity(counts, length, work))
+        results.perplexities[article] = _rounded(perplexity(len(words), length, work))
         _share_out(len(words), work)
         _report(length, min_weight, work, results, article)
         if is_learned:
@@ -131,19 +132,33 @@ def run(
 
 
 @inlined
-def _set_priors(
-    model: Statistics, words: NDArray[np.int32], counts: NDArray[np.int32], length: int, size: int, work: Workspace
-) -> float:
-    """Fill in the words' counts and priors, and return the prior's whole mass. Both count this article in."""
+def _read_article(
+    model: Statistics, words: NDArray[np.int32], counts: NDArray[np.int32], work: Workspace
+) -> tuple[int, int, int]:
+    """Fill in the words, their counts and totals. Returns the tokens, the new ones, and the vocabulary with those."""
+    known = vocabulary = model.progress[0].vocabulary
+    length = new_tokens = 0
+    for position in range(len(words)):
+        word, count = words[position], counts[position]
+        work.words[position], work.by_word[COUNT, position] = word, count
+        work.by_word[PRIOR, position] = model.word_totals[np.uint32(word)]
+        length += count
+        new_tokens += count * (word >= known)
+        vocabulary = max(vocabulary, word + 1)
+    store(work.by_word, COUNT, len(words), splat(0))
+    store(work.by_word, PRIOR, len(words), splat(0))
+    for lane in range(LANES):
+        work.words[len(words) + lane] = 0
+    return length, new_tokens, vocabulary
+
+
+@inlined
+def _set_priors(model: Statistics, distinct_words: int, length: int, size: int, work: Workspace) -> float:
+    """Turn the words' totals into priors, and return the prior's whole mass. Both count this article in."""
     by_word, weight = work.by_word, model.progress[0].weight
     tokens = model.progress[0].tokens + weight * length
     mass: float = PRIOR_STRENGTH * math.sqrt(weight * tokens / len(model.topic_totals))
-    store(by_word, COUNT, (len(words) - 1) // LANES * LANES, splat(0))
-    store(by_word, PRIOR, (len(words) - 1) // LANES * LANES, splat(0))
-    for position in range(len(words)):
-        by_word[COUNT, position] = counts[position]
-        by_word[PRIOR, position] = model.word_totals[words[position]]
-    for block in range(0, len(words), LANES):
+    for block in range(0, distinct_words, LANES):
         count = load(by_word, COUNT, block)
         frequency = load(by_word, PRIOR, block) + count * weight
         store(by_word, PRIOR, block, frequency * (mass * (1 - FLAT_SHARE) / tokens) + mass * FLAT_SHARE / size)
@@ -153,7 +168,9 @@ def _set_priors(
 
 
 @inlined
-def _sweep_all_topics(model: Statistics, words: NDArray[np.int32], mass: float, seed: int, work: Workspace) -> None:
+def _sweep_all_topics(
+    model: Statistics, distinct_words: int, stream: NDArray[np.int32], mass: float, seed: int, work: Workspace
+) -> None:
     """Find each topic's share of the votes, its demand. Small topics get a head start, so that few starve."""
     word_topic, by_word, by_topic = model.word_topic, work.by_word, work.by_topic
     width = word_topic.shape[1]
@@ -170,20 +187,22 @@ def _sweep_all_topics(model: Statistics, words: NDArray[np.int32], mass: float, 
         store(by_topic, START, block, theta * inverse_size)
         store(by_topic, DEMAND, block, splat(0))
 
-    for position in range(len(words)):
-        word, prior, likelihood = words[position], by_word[PRIOR, position], splat(0)
+    for first in range(0, distinct_words, _WORDS_AT_ONCE):
+        words, priors, sums = work.words[first:], by_word[PRIOR, first:], zero_tile()
         for block in range(0, width, LANES):
-            likelihood += (load(word_topic, word, block) + prior) * load(by_topic, START, block)
-        by_word[RATIO, position] = by_word[VOTE, position] / total(likelihood)
-    for position in range(len(words)):
-        word, prior, ratio = words[position], by_word[PRIOR, position], by_word[RATIO, position]
+            for row in range(_WORDS_AT_ONCE):
+                prefetch(word_topic, stream[unsigned(min(first + row + _WORDS_AHEAD, len(stream) - 1))], block)
+                likelihood = (load(word_topic, words[row], block) + priors[row]) * load(by_topic, START, block)
+                store(sums, row, 0, load(sums, row, 0) + likelihood)
+        store(sums, 0, 0, load(by_word, VOTE, first) / row_totals(sums))
+        for row in range(_WORDS_AT_ONCE):
+            prefetch(model.word_usage, words[row], 0)
+            prefetch(model.word_heat, words[row], 0)
         for block in range(0, width, LANES):
-            store(
-                by_topic,
-                DEMAND,
-                block,
-                load(by_topic, DEMAND, block) + (load(word_topic, word, block) + prior) * ratio,
-            )
+            demand = load(by_topic, DEMAND, block)
+            for row in range(_WORDS_AT_ONCE):
+                demand += (load(word_topic, words[row], block) + priors[row]) * sums[0, row]
+            store(by_topic, DEMAND, block, demand)
     for block in range(0, width, LANES):
         store(by_topic, DEMAND, block, load(by_topic, DEMAND, block) * load(by_topic, START, block))
 
@@ -205,18 +224,19 @@ def _silence_empty_topics(model: Statistics, spare_first: bool, work: Workspace)
 
 
 @inlined
-def _choose_topics(model: Statistics, words: NDArray[np.int32], work: Workspace) -> None:
+def _choose_topics(model: Statistics, work: Workspace) -> None:
     """Keep the `LANES` topics in most demand. Where there are fewer, padding with no probability fills the rest."""
-    word_topic, (by_word, by_topic, places) = model.word_topic, work
+    word_topic, by_topic, places = model.word_topic, work.by_topic, work.places
     # Each lane's best reaches this bar, so nothing below it can be among the best `LANES`.
     best = splat(0)
     for block in range(0, word_topic.shape[1], LANES):
         best = maximum(best, load(by_topic, DEMAND, block))
     bar, contenders = smallest(best), 0
     for topic in range(word_topic.shape[1]):
-        places[CONTENDERS, contenders] = topic
-        by_topic[CONTENDER_DEMAND, contenders] = by_topic[DEMAND, topic]
+        places[CONTENDERS, unsigned(contenders)] = topic
         contenders += not by_topic[DEMAND, topic] < bar
+    for contender in range(contenders):
+        by_topic[CONTENDER_DEMAND, contender] = by_topic[DEMAND, places[CONTENDERS, contender]]
     store(by_topic, CONTENDER_DEMAND, contenders, splat(0))
     _sort(by_topic, CONTENDER_DEMAND, contenders, places)
 
@@ -229,16 +249,16 @@ def _choose_topics(model: Statistics, words: NDArray[np.int32], work: Workspace)
             by_topic[FAVOUR, lane] = 1 + YOUNG_FAVOUR * youth(model, topic)
             if not model.topic_totals[topic] and model.progress[0].learned >= PATIENCE * len(model.topic_totals):
                 by_topic[FAVOUR, lane] = EMPTY_FAVOUR
-        store(by_word, lane, (len(words) - 1) // LANES * LANES, splat(0))
-    for position in range(len(words)):
-        row = word_topic[words[position]]
+
+
+@inlined
+def _copy_chosen(word_topic: Floats, distinct_words: int, work: Workspace) -> None:
+    for block in range(0, distinct_words, LANES):
+        words = as_tuple(work.words[block:], LANES)
+        chosen, prior = tile(work.chosen, block), load(work.by_word, PRIOR, block)
         for lane in range(LANES):
-            by_word[lane, position] = row[np.uint64(places[CHOSEN, lane])]
-    for block in range(0, len(words), LANES):
-        prior = load(by_word, PRIOR, block)
-        for lane in range(LANES):
-            inverse_size = by_topic[INVERSE_SIZE, np.uint64(places[CHOSEN, lane])]
-            store(by_word, lane, block, (load(by_word, lane, block) + prior) * inverse_size)
+            topic = work.places[CHOSEN, lane]
+            store(chosen, lane, 0, (gather(word_topic, words, topic) + prior) * work.by_topic[INVERSE_SIZE, topic])
 
 
 @inlined
@@ -257,7 +277,7 @@ def fill_alpha(model: Statistics, alpha: NDArray[np.float64]) -> None:
 
 
 @inlined
-def _sort(values: Floats, row: int, count: int, places: NDArray[np.int64]) -> None:
+def _sort(values: Floats, row: int, count: int, places: NDArray[np.uint32]) -> None:
     """Put the positions of a row's values in ORDER, largest value first. Counting ranks needs no branch."""
     for position in range(count):
         places[TIES, position] = 0
@@ -270,13 +290,6 @@ def _sort(values: Floats, row: int, count: int, places: NDArray[np.int64]) -> No
 
 
 @inlined
-def _prefetch_rows(word_topic: Floats, words: NDArray[np.int32]) -> None:
-    for position in range(len(words)):
-        for block in range(0, word_topic.shape[1], LANES):
-            prefetch(word_topic, words[position], block)
-
-
-@inlined
 def _proportions(by_topic: Floats) -> Lanes:
     expected = load(by_topic, EXPECTED, 0)
     discount = min(DISCOUNT, MAX_DISCOUNTED * largest(expected))
@@ -286,25 +299,23 @@ def _proportions(by_topic: Floats) -> Lanes:
 @inlined
 def _sweep(theta: Lanes, amounts: int, distinct_words: int, work: Workspace) -> None:
     """Divide the words' `amounts` among the chosen topics: t gets theta[t] * by_word[t, w] * ratio[w] of word w."""
-    by_word, by_topic, _ = work
+    by_word, by_topic, shares = work.by_word, work.by_topic, zero_tile()
     store(by_topic, THETA, 0, theta)
     for block in range(0, distinct_words, LANES):
-        likelihood = splat(0)
+        chosen, likelihood = tile(work.chosen, block), splat(0)
         for lane in range(LANES):
-            likelihood += load(by_word, lane, block) * by_topic[THETA, lane]
+            likelihood += load(chosen, lane, 0) * by_topic[THETA, lane]
+        ratio = load(by_word, amounts, block) / likelihood
+        for lane in range(LANES):
+            store(shares, lane, 0, load(shares, lane, 0) + load(chosen, lane, 0) * ratio)
         store(by_word, LIKELIHOOD, block, likelihood)
-        store(by_word, RATIO, block, load(by_word, amounts, block) / likelihood)
-    for lane in range(LANES):
-        share = splat(0)
-        for block in range(0, distinct_words, LANES):
-            share += load(by_word, lane, block) * load(by_word, RATIO, block)
-        by_topic[EXPECTED, lane] = total(share)
-    store(by_topic, EXPECTED, 0, load(by_topic, EXPECTED, 0) * theta)
+        store(by_word, RATIO, block, ratio)
+    store(by_topic, EXPECTED, 0, row_totals(shares) * theta)
 
 
 @inlined
 def _explained_tokens(counts: NDArray[np.int32], mass: float, work: Workspace) -> int:
-    by_word, by_topic, _ = work
+    by_word, by_topic = work.by_word, work.by_topic
     explained, scale = 0, np.float32(_CLEARLY * total(load(by_topic, THETA, 0)) / mass)
     for position in range(len(counts)):
         explained += counts[position] * (by_word[LIKELIHOOD, position] > by_word[PRIOR, position] * scale)
@@ -321,7 +332,7 @@ def _share_out(distinct_words: int, work: Workspace) -> None:
 
 @inlined
 def _report(length: int, min_weight: float, work: Workspace, results: Results, article: int) -> None:
-    _, by_topic, places = work
+    by_topic, places = work.by_topic, work.places
     _sort(by_topic, EXPECTED, LANES, places)
     for rank in range(LANES):
         lane, slot = places[ORDER, rank], results.starts[article + 1]

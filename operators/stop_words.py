@@ -1,10 +1,10 @@
 """Stop words by language. Importing this does not load numba."""
 
+import functools
 import re
-import runpy
-from importlib.metadata import distribution
-
-import stopwordsiso
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 
 from topicwire.operators.options import language_codes
 
@@ -40,19 +40,29 @@ def stop_words_for(language: str) -> tuple[str, ...]:
 
 
 def _stop_words_of(code: str) -> set[str]:
-    if code in _FUNCTION_WORD_LISTS:
-        words = set(_bm25s_list(_FUNCTION_WORD_LISTS[code]))
-    elif stopwordsiso.has_lang(code):
-        # A phrase would stop each of its words wherever they stand.
-        words = {entry for entry in stopwordsiso.stopwords(code) if not re.search(r"[\s_-]", entry)}
-    else:
-        available = ", ".join(sorted({*_FUNCTION_WORD_LISTS, *stopwordsiso.langs()}))
-        raise ValueError(f"no stop words for language {code!r}; the available codes are {available}")
+    words = (
+        set(getattr(_bm25s_lists(), _FUNCTION_WORD_LISTS[code])) if code in _FUNCTION_WORD_LISTS else _iso_list(code)
+    )
     return words - _CONTENT_WORDS.get(code, set()) | set(_ADDITIONS.get(code, "").split())
 
 
-def _bm25s_list(name: str) -> tuple[str, ...]:
+def _iso_list(code: str) -> set[str]:
+    import stopwordsiso
+
+    if not stopwordsiso.has_lang(code):
+        available = ", ".join(sorted({*_FUNCTION_WORD_LISTS, *stopwordsiso.langs()}))
+        raise ValueError(f"no stop words for language {code!r}; the available codes are {available}")
+    # A phrase would stop each of its words wherever they stand.
+    return {entry for entry in stopwordsiso.stopwords(code) if not re.search(r"[\s_-]", entry)}
+
+
+@functools.cache
+def _bm25s_lists() -> ModuleType:
     # The module holds only tuples. Importing it through its package would load numba and scipy as well.
-    path = distribution("bm25s").locate_file("bm25s/stopwords.py")
-    words: tuple[str, ...] = runpy.run_path(str(path))[name]
-    return words
+    package = find_spec("bm25s")
+    spec = package and PathFinder.find_spec("stopwords", package.submodule_search_locations)
+    if spec is None or spec.loader is None:
+        raise ModuleNotFoundError("No module named 'bm25s.stopwords'")
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -4,7 +4,6 @@ import copy
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
 from topicwire.operators.folding import Folder
-from topicwire.operators.passages import Passage, Text, groups, joined
+from topicwire.operators.passages import Passage, Text, checked, groups, joined
 from topicwire.operators.plug_in import TokenizerFunction, as_lines
 from topicwire.operators.scanner import Growth, count_words
 from topicwire.operators.segmenting import segmented
@@ -54,11 +53,11 @@ class Tokenizer:
         # Stop words are the vocabulary's first entries, so one look-up settles any token.
         self._vocabulary = Vocabulary()
         self._num_stop_words = 0
-        _check(stop_words)
+        stop_words = checked(stop_words)
         listed = _passage(stop_words).scanned if split is None else joined([as_lines(stop_words)])
         # An entry such as "WHO" stops the word on the first pass, and only then shows as an acronym.
         for _ in range(2):
-            self._count(listed, 0, np.full(len(listed.ends), _NO_LIMIT), room=_NO_LIMIT)
+            self._count(listed, room=_NO_LIMIT)
             self._num_stop_words = len(self._vocabulary)
         self._max_words = max_words
         self._vocabulary.load(words)
@@ -95,31 +94,28 @@ class Tokenizer:
     def unblocked_ids(self) -> NDArray[np.int64]:
         return np.flatnonzero(~np.isin(digests(self.dump()), self._vocabulary.table.blocked))
 
-    def encode(self, texts: Sequence[str], *, grow: bool) -> Bags:
+    def encode(self, texts: Iterable[str], *, grow: bool) -> Bags:
         """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""
-        parts = []
+        return _concatenate(list(self.encode_passages(checked(texts), grow=grow)))
+
+    def encode_passages(self, texts: Sequence[str], *, grow: bool) -> Iterator[Bags]:
         for passage in self.passages(texts):
-            allowances = np.full(len(passage.folded.ends), _NO_LIMIT)
-            room = self._max_words - len(self) if grow else 0
-            parts.append(self._count(passage.scanned, 0, allowances, room=room))
-        return parts[0] if len(parts) == 1 else _concatenate(parts)
+            yield self._count(passage.scanned, room=self._max_words - len(self) if grow else 0)
 
     def passages(self, texts: Sequence[str]) -> Iterator[Passage]:
-        """The texts in at least one group. A bad text, or a failure of `split`, raises before the first."""
-        _check(texts)
+        """The texts, which are `checked`, in at least one group. A failure of `split` raises before the first."""
         lines = None if self.split is None else [as_lines(self.split(text)) for text in texts]
         for group in groups(texts):
             passage = _passage(texts[group])
             yield passage if lines is None else passage._replace(scanned=joined(lines[group]))
 
-    def admit(self, passage: Passage, first: int, allowances: NDArray[np.int64]) -> Bags:
-        """Bags for the articles from number `first` on, each of which may add its allowance of new words.
+    def admit(self, passage: Passage, first: int, allowance: int, repeats: NDArray[np.bool_]) -> Bags:
+        """Bags for the articles from number `first` on. Each but the `repeats` may add its `allowance` of new words.
 
         They end with the article that takes the vocabulary over `max_words`. Call `keeping` before going on.
         """
-        room = self._max_words - len(self) + int(allowances.max(initial=0))
-        pause_size = self._num_stop_words + self._max_words
-        return self._count(passage.scanned, first, allowances, room=room, pause_size=pause_size)
+        growth = Growth(allowance, repeats, pause_size=self._num_stop_words + self._max_words)
+        return self._count(passage.scanned, first, growth, room=self._max_words - len(self) + allowance)
 
     def keeping(self, ids: NDArray[np.int64]) -> Self:
         """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
@@ -148,42 +144,30 @@ class Tokenizer:
             raise IndexError(f"no word has id {unknown[0]}; the vocabulary holds {len(self)}")
         return self._vocabulary.lines(self._num_stop_words + ids)
 
-    def _count(
-        self, text: Text, first: int, allowances: NDArray[np.int64], *, room: int, pause_size: int = _NO_LIMIT
-    ) -> Bags:
+    def _count(self, text: Text, first: int = 0, growth: Growth | None = None, *, room: int) -> Bags:
         """Bags for the articles from number `first` on, giving ids to at most `room` new words."""
-        articles, length = len(text.ends) - first, len(text.data)
+        articles, length, vocabulary = len(text.ends) - first, len(text.data), self._vocabulary
+        growth = growth or Growth(_NO_LIMIT, np.zeros(len(text.ends), np.bool_), _NO_LIMIT)
         # A word has two letters and a separator at least, but a user's may have one letter.
         max_tokens = length // (3 if self.split is None else 2)
         room = min(room, max_tokens)
         if room:
-            self._vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
-        max_size = len(self._vocabulary) + room
+            vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
+        max_size = len(vocabulary) + room
         if len(_workspace.tally) < max_size:
             _workspace.tally = np.zeros(2 * max_size, np.int32)
-        bags = Bags(
-            starts=np.empty(articles + 1, np.int64),
-            words=np.empty(max_tokens, np.int32),
-            counts=np.empty(max_tokens, np.int32),
-            unknown=np.empty(articles, np.int32),
-        )
-        scratch = np.empty_like(text.data), np.empty(max_tokens, np.int64), _workspace.tally
-        table, growth = self._vocabulary.table, Growth(allowances, max_size, pause_size)
-        done = count_words(text, first, self.split is not None, table, self._num_stop_words, growth, *scratch, bags)
-        filled = bags.starts[done]
-        return Bags(
-            bags.starts[: done + 1], bags.words[:filled].copy(), bags.counts[:filled].copy(), bags.unknown[:done]
-        )
-
-
-def _check(texts: Sequence[str]) -> None:
-    if isinstance(texts, str) or not all(map(isinstance, texts, repeat(str))):
-        raise TypeError("expected a sequence of strings")
+        starts, unknown = np.empty(articles + 1, np.int64), np.empty(articles, np.int32)
+        words, counts = np.empty(max_tokens, np.int32), np.empty(max_tokens, np.int32)
+        scratch = np.empty(length, np.uint8), np.empty(max_tokens, np.int64), _workspace.tally
+        rules = self.split is not None, vocabulary.table, self._num_stop_words, max_size, growth
+        done, filled = count_words(text, first, *rules, *scratch, Bags(starts, words, counts, unknown))
+        return Bags(starts[: done + 1], words[:filled], counts[:filled], unknown[:done])
 
 
 def _passage(articles: Sequence[str]) -> Passage:
-    text = joined(articles)
-    if all(map(str.isascii, articles)):
+    is_ascii = all(map(str.isascii, articles))
+    text = joined(articles, is_ascii=is_ascii)
+    if is_ascii:
         return Passage(text, text)
     folded = Text(*_workspace.folder.fold(*text))
     return Passage(folded, segmented(folded))

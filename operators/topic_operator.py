@@ -16,12 +16,12 @@ from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
 from topicwire.operators.eviction import max_new_words
 from topicwire.operators.history import History, Period
-from topicwire.operators.interrupts import uninterrupted
+from topicwire.operators.interrupts import Uninterrupted
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.matching import Match, match_topics
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.parts import Parts
-from topicwire.operators.passages import Passage
+from topicwire.operators.passages import Passage, checked
 from topicwire.operators.plug_in import TokenizerFunction
 from topicwire.operators.srem_data import Results
 from topicwire.operators.stop_words import stop_words_for
@@ -29,7 +29,6 @@ from topicwire.operators.warm_start import install_topics
 
 MIN_WEIGHT = 0.05
 _ANY_WEIGHT = 1e-9
-_INFERRED_AT_ONCE = 1024
 _SNAPSHOT_KIND = "topicwire model"
 _SNAPSHOT_VERSION = 1
 
@@ -116,28 +115,26 @@ class TopicOperator:
         `ids` are the articles' own, with None for one that has none. `all_topics` lists every topic, not only those
         of `MIN_WEIGHT` or more.
         """
-        listed = _checked_texts(texts)
+        listed = checked(texts)
         listed_ids = _checked_ids(ids, len(listed))
         assignments: list[Assignment] = []
         for passage in self._parts.tokenizer.passages(listed):
             passage_ids = listed_ids[len(assignments) : len(assignments) + len(passage.folded.ends)]
             # The window and the tokenizer run ahead of the model until the passage is learned.
-            with uninterrupted():
+            with Uninterrupted():
                 assignments += self._learn(passage, self._parts.window.screen(passage.folded, passage_ids), all_topics)
         return assignments
 
     def infer(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
         """Label each text, and change nothing."""
-        listed = _checked_texts(texts)
         assignments: list[Assignment] = []
-        for start in range(0, len(listed), _INFERRED_AT_ONCE):
-            bags = self._parts.tokenizer.encode(listed[start : start + _INFERRED_AT_ONCE], grow=False)
+        for bags in self._parts.tokenizer.encode_passages(checked(texts), grow=False):
             assignments += self._label(bags, np.zeros(len(bags.unknown), np.bool_), all_topics, learn=False)
         return assignments
 
     def encode(self, texts: Iterable[str]) -> Bags:
         """The texts as ids of the words that the vocabulary holds now. It changes nothing."""
-        return self._parts.tokenizer.encode(_checked_texts(texts), grow=False)
+        return self._parts.tokenizer.encode(texts, grow=False)
 
     def replace_topics(self, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating]) -> None:
         """Go on from topics that were fitted to the articles so far, with ids from 0 in the order of the columns.
@@ -261,14 +258,16 @@ class TopicOperator:
 
     def _learn(self, passage: Passage, repeats: NDArray[np.bool_], all_topics: bool) -> list[Assignment]:
         """The tokenizer pauses where words must make room, and the model where topics or labels change."""
-        allowances = np.where(repeats, 0, max_new_words(self._parts.options.max_words))
+        parts, allowance = self._parts, max_new_words(self._parts.options.max_words)
         assignments: list[Assignment] = []
         while len(assignments) < len(repeats):
-            bags = self._parts.tokenizer.admit(passage, len(assignments), allowances)
-            while len(bags.unknown):
+            bags = parts.tokenizer.admit(passage, len(assignments), allowance, repeats)
+            while True:
                 labelled = self._label(bags, repeats[len(assignments) :], all_topics, learn=True)
                 assignments += labelled
-                self._parts.keep_up(labelled[-1].topics)
+                parts.keep_up(labelled[-1].topics)
+                if len(labelled) == len(bags.unknown):
+                    break
                 bags = bags.after(len(labelled))
         return assignments
 
@@ -311,23 +310,10 @@ def _check_callable(tokenizer: object) -> None:
         raise TypeError(f"tokenizer must be a function from a text to its words, not {type(tokenizer).__name__}")
 
 
-def _checked_texts(texts: Iterable[str]) -> list[str]:
-    """All are checked first, so a bad batch changes nothing."""
-    if isinstance(texts, str | bytes):
-        raise TypeError(
-            f"texts must be an iterable of str, not one {type(texts).__name__}; pass [text] for one article"
-        )
-    listed = list(texts)
-    if not all(map(isinstance, listed, repeat(str))):
-        index = next(index for index, text in enumerate(listed) if not isinstance(text, str))
-        raise TypeError(f"every text must be a str, but the one at index {index} is {type(listed[index]).__name__}")
-    return listed
-
-
 def _checked_ids(ids: Iterable[str | None] | None, count: int) -> list[str]:
-    """An id for each of `count` texts, empty where there is none."""
+    """An id for each of `count` texts, empty where there is none. Without `ids`, the list is empty."""
     if ids is None:
-        return [""] * count
+        return []
     listed = ["" if article_id is None else article_id for article_id in ids]
     if isinstance(ids, str) or not all(map(isinstance, listed, repeat(str))):
         raise TypeError("ids must be an iterable with a str or None for each text")

@@ -43,7 +43,7 @@ class Vocabulary:
         )
 
     def __len__(self) -> int:
-        return int(self.table.size[0])
+        return self.table.size.item()
 
     def __getitem__(self, entry: int) -> bytes:
         table = self.table
@@ -59,7 +59,7 @@ class Vocabulary:
     def reserve(self, entries: int, total_bytes: int) -> None:
         """Make room for this many more entries, of this many bytes in all."""
         table, size = self.table, len(self)
-        needed_bytes = int(table.starts[size]) + total_bytes + entries + PADDING
+        needed_bytes = table.starts.item(size) + total_bytes + entries + PADDING
         if needed_bytes > len(table.spellings):
             table = self.table = table._replace(spellings=extended(table.spellings, 2 * needed_bytes))
         if size + entries > len(table.heads):

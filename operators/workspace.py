@@ -1,5 +1,6 @@
 """The kernel's scratch tables, and the names of their rows."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,15 @@ from topicwire.operators.lanes import LANES, Floats, aligned, whole_lanes
 class Workspace(NamedTuple):
     """Room to work on one article. No result depends on what it held before."""
 
+    words: NDArray[np.uint32]  # The article's, padded to whole lanes with words that count for nothing.
+    chosen: Floats  # A tile for each block of words, with their probabilities in a row for each chosen topic.
     by_word: Floats
     by_topic: Floats
-    places: NDArray[np.int64]
+    places: NDArray[np.uint32]
 
 
-# Rows of `by_word`. Before them come the chosen topics' word probabilities, a row each.
-PRIOR, COUNT, VOTE, RATIO, LIKELIHOOD, NOVELTY, _WORD_ROWS = range(LANES, LANES + 7)
+# Rows of `by_word`.
+PRIOR, COUNT, VOTE, RATIO, LIKELIHOOD, SHARE, NOVELTY, _WORD_ROWS = range(8)
 # Rows of `by_topic`. SHARED has one lane for each candidate. From THETA on, they have one lane for each chosen topic.
 INVERSE_SIZE, START, DEMAND, CONTENDER_DEMAND, EXPLAINED, SHARED, THETA, EXPECTED, ALPHA, FAVOUR = range(10)
 _TOPIC_ROWS = FAVOUR + 1
@@ -25,10 +28,31 @@ _TOPIC_ROWS = FAVOUR + 1
 CONTENDERS, TIES, ORDER, CHOSEN, _PLACE_ROWS = range(5)
 
 
-def new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
-    width = whole_lanes(num_topics) + LANES
+class _Kept(threading.local):
+    """Each thread has its own, since the kernel releases the GIL."""
+
+    room = 0, 0
+    work: Workspace
+
+
+_kept = _Kept()
+
+
+def workspace(num_topics: int, max_distinct_words: int) -> Workspace:
+    """This thread's, with at least so much room. The system lends memory only as it is used."""
+    topics, words = _kept.room
+    if num_topics > topics or max_distinct_words > words:
+        room = max(num_topics, topics), max(2 * max_distinct_words, words)
+        _kept.work, _kept.room = _new_workspace(*room), room
+    return _kept.work
+
+
+def _new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
+    width, length = whole_lanes(num_topics) + LANES, whole_lanes(max_distinct_words) + LANES
     return Workspace(
-        by_word=aligned(np.empty, _WORD_ROWS, whole_lanes(max_distinct_words)),
+        words=np.empty(length, np.uint32),
+        chosen=aligned(np.empty, length, LANES),
+        by_word=aligned(np.empty, _WORD_ROWS, length),
         by_topic=aligned(np.zeros, _TOPIC_ROWS, width),
-        places=np.zeros((_PLACE_ROWS, width), np.int64),
+        places=np.zeros((_PLACE_ROWS, width), np.uint32),
     )

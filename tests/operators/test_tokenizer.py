@@ -126,7 +126,7 @@ def test_an_id_out_of_range_is_refused(word_id):
 @pytest.mark.parametrize("texts", ["one string", ["oil " * 100_000, b"gas"], [None]], ids=["str", "bytes", "None"])
 def test_a_bad_batch_is_refused_whole(texts):
     tokenizer = Tokenizer([], 10)
-    with pytest.raises(TypeError, match="sequence of strings"):
+    with pytest.raises(TypeError, match="must be a"):
         tokenizer.encode(texts, grow=True)
     assert len(tokenizer) == 0
 
