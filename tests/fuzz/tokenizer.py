@@ -1,9 +1,8 @@
 """Any text gives the words that the plain reference gives, and an operator with little room survives it."""
 
-import unicodedata
-
 from tests.operators.test_tokenizer_rules import PIECES, assert_matches_reference
 from topicwire.operators import TopicOperator
+from topicwire.operators.folding import _attaches
 
 _PIECES = [*PIECES, "IT", "WHO", "U.S.", " ", "\n", "x" * 63, "é" * 64, "\u0301" * 29]
 SEEDS = [
@@ -13,10 +12,6 @@ SEEDS = [
     b"\3" + "l'économie ＯＩＬ\x1e5G".encode("utf-16-le"),
     b"\x1c" + b"one two three four five six seven eight nine ten\x1e" * 3,
 ]
-
-
-def _kind(character):
-    return "M" if unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf", "Lm") else " "
 
 
 def run(data):
@@ -29,7 +24,7 @@ def run(data):
         whole = body.decode(errors="surrogateescape")
     texts = whole.split("\x1e")
     # The reference leaves out the cut after 30 marks.
-    is_cut = "M" * 30 in "".join(map(_kind, whole))
+    is_cut = b"\1" * 30 in bytes(map(_attaches, whole))
     if not is_cut:
         assert_matches_reference([(texts[::2], True), (texts, False)], ["it", "who", "the"], 3 if mode & 4 else 10**6)
     if is_cut or mode & 8:
