@@ -79,6 +79,8 @@ class Vocabulary:
 
     def load(self, dump: bytes) -> None:
         """Append the words of a `dump`. After a ValueError this vocabulary is of no further use."""
+        if not isinstance(dump, bytes):
+            raise ValueError("the vocabulary is not a string of bytes")
         if not dump:
             return
         try:

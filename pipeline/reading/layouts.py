@@ -10,6 +10,8 @@ from topicwire.pipeline.reading import names
 Keys = tuple[Any, ...]
 T = TypeVar("T")
 
+# Lists of keys are searched for each other's, which must not take quadratic time.
+_MAX_KEYS = 32
 _MAX_SHAPES = 1024
 _MAX_SHAPE_CHARACTERS = 8192
 
@@ -72,7 +74,7 @@ def _lay_out(keys: Keys) -> Layout:
 
 def _best_first(known: list[tuple[str, str]], ranks: dict[str, int]) -> Keys:
     chosen = [pair for pair in known if pair[0] in ranks]
-    return tuple(key for _, key in sorted(chosen, key=lambda pair: ranks[pair[0]])) if chosen else ()
+    return tuple(key for _, key in sorted(chosen, key=lambda pair: ranks[pair[0]])[:_MAX_KEYS]) if chosen else ()
 
 
 LAYOUTS = ShapeCache(_lay_out)

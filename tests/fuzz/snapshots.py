@@ -6,6 +6,7 @@ import struct
 import msgpack
 
 from topicwire.operators import SnapshotError, TopicOperator
+from topicwire.operators.edits import Block, Hide, Merge, Name, Pin, Resize
 from topicwire.operators.envelope import seal
 from topicwire.pipeline.calendar import Calendar
 from topicwire.pipeline.demo.sample import generate_articles
@@ -43,6 +44,9 @@ _PATTERNS += [struct.pack(kind, number) for kind in "fd" for number in (-1, 1e-4
 def _intact():
     operator = TopicOperator(4, stop_words=["the"], max_words=64)
     operator.process(_TEXTS[:600], ids=map(str, range(600)))
+    first, second, third, fourth = operator.shares()
+    operator.edit(Name(first, "Named"), Pin(first), Hide(second), Merge(third, fourth), Block(operator.digest("oil")))
+    operator.edit(Resize(5))
     return State(operator, "0a1b2c3d", calendar=Calendar([(100, 1.7e9)])).to_bytes()
 
 
@@ -55,7 +59,7 @@ def run(data):
     outer_kind, outer_version, outer, _ = msgpack.unpackb(_INTACT)
     kind, version, inner, _ = msgpack.unpackb(outer.pop("model"))
     for change in struct.iter_unpack(">H3B", data[: min(len(data) // 5, 4) * 5]):
-        places = list(_places([inner, outer]))
+        places = [*_places(inner), *_places(outer)]
         _alter(*places[change[0] % len(places)], *change[1:])
     try:
         state = State.from_bytes(seal(outer_kind, outer_version, outer | {"model": seal(kind, version, inner)}))
@@ -76,8 +80,7 @@ def _places(holder):
     """Of a long list only the ends, or its items would crowd out every other field."""
     keys = list(holder) if isinstance(holder, dict) else sorted({0, len(holder) - 1} if holder else ())
     for key in keys:
-        if not (isinstance(holder, list) and len(holder) == 2 and isinstance(holder[key], dict)):
-            yield holder, key
+        yield holder, key
         if isinstance(holder[key], dict | list):
             yield from _places(holder[key])
 
