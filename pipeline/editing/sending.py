@@ -14,6 +14,7 @@ from topicwire.pipeline.journal import Checkpoint, Edited, RequestPosition
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of
+from topicwire.pipeline.kafka.properties import Kind, load_properties
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.settings import KafkaSettings, ServiceLocation, flag_name
 from topicwire.pipeline.state import State, require_newest
@@ -27,7 +28,7 @@ _DELIVERY_SECONDS = 15
 def send_to_service(store: Store, state: State, location: ServiceLocation, edits: list[Edit]) -> State | None:
     """The edited state, or None if the service is stopped and the edits wait for it. A refusal raises `EditError`."""
     assert state.checkpoint
-    cluster = Cluster(_kafka_settings(state.checkpoint, location))
+    cluster = _cluster_of(state.checkpoint, location)
     with talking_to(cluster), closing(JournalReader(cluster)) as journal:
         if cluster.owner() != state.checkpoint.owner:
             raise UserError(f"--state {store.url} belongs to a pipeline on other brokers", "Check --brokers.")
@@ -44,19 +45,17 @@ def send_to_service(store: Store, state: State, location: ServiceLocation, edits
     return _await_snapshot(store, SnapshotName(state.generation, journal_offset))
 
 
-def _kafka_settings(checkpoint: Checkpoint, location: ServiceLocation) -> KafkaSettings:
+def _cluster_of(checkpoint: Checkpoint, location: ServiceLocation) -> Cluster:
     owner, address = checkpoint.owner, checkpoint.address
     topics = {"input_topic": owner.input_topic, "output_topic": address.output_topic}
     for option, saved in topics.items():
         if getattr(location, option) not in ("", saved):
             raise UserError(f"the service's {flag_name(option)} is {saved!r}", "Check --state, or leave that out.")
-    return KafkaSettings(
-        brokers=location.brokers or address.brokers,
-        kafka_config=location.kafka_config,
-        journal_topic=owner.journal_topic,
-        edits_topic=address.edits_topic,
-        **topics,
-    )
+    properties = load_properties(location.kafka_config)
+    # A login goes to the brokers that it was given with.
+    brokers = location.brokers or properties.of(Kind.ADMIN).get("bootstrap.servers") or address.brokers
+    names = KafkaSettings(brokers=brokers, journal_topic=owner.journal_topic, edits_topic=address.edits_topic, **topics)
+    return Cluster(names, properties)
 
 
 def _produce(cluster: Cluster, request: EditRequest) -> RequestPosition:
