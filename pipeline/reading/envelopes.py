@@ -17,7 +17,7 @@ _DELETING = re.compile(r"(?:^|[._:/-])(?i:deleted?|removed?)$|[a-z]Deleted$")
 # These say so only in the field that goes with them.
 _DELETING_CODES = {("op", "d"), ("pubstatus", "canceled"), ("pubstatus", "cancelled")}
 _TRUE = {"true", "1", "t", "yes", "y"}
-_ASIDE = re.compile("related|previous|next|parent|before|old|image|video|media|author|comment|source", re.IGNORECASE)
+_ASIDE = re.compile("related|previous|next|parent|before|old|image|video|media|author|comment", re.IGNORECASE)
 
 
 class Scope(msgspec.Struct, gc=False):
@@ -65,7 +65,8 @@ def announces_deletion(item: dict[Any, Any], layout: Layout) -> bool:
             return True
     if layout.before and layout.after:
         return item[layout.after[0]] is None and isinstance(item[layout.before[0]], dict)
-    return False
+    # Kafka Connect can put even a tombstone in its envelope.
+    return len(item) == 2 and "schema" in item and item.get("payload", "") is None
 
 
 @functools.lru_cache(maxsize=256)

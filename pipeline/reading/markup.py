@@ -10,8 +10,9 @@ from topicwire.pipeline.reading.articles import MAX_TAGS
 # In capitals and after a space, <BR> and <P> are ticker symbols.
 _SIGN_OF_HTML = re.compile(
     r"""<(?: /[a-z][\w:-]{0,40}+\s?> | /(?:[ABIP]|H[1-6]|BODY|DIV|EM|FONT|HTML|LI|SCRIPT|SPAN|STRONG|STYLE|TD)>
-    | (?:p|br|hr|li|div|script|style)> | (?i:br|hr|p)\s?/> | (?<!\s<)(?:BR|P)>
-    | (?i:a|br|div|font|iframe|img|input|link|meta|p|script|span)\s++(?:[\w-]{1,40}+\s){0,3}[\w:-]{2,40}+=[^\s=]
+    | (?:p|br|hr|li|ul|div|h[1-6]|blockquote|figure|script|strong|style)> | (?i:br|hr|p)\s?/> | (?<!\s<)(?:BR|P)>
+    | (?i:a|article|blockquote|br|div|figure|font|h[1-6]|iframe|img|input|li|link|meta|p|script|section|span|table|ul)
+      \s++(?:[\w-]{1,40}+\s){0,3}[\w:-]{2,40}+=[^\s=]
     | !-- | !\[CDATA\[ | !(?i:doctype) )""",
     re.VERBOSE | re.ASCII,
 )

@@ -154,7 +154,9 @@ class ArticleReader:
     def _several_articles(self, item: dict[Any, Any], opened: Opened) -> SeveralArticles | None:
         path = self._fields.text_field
         for scope in opened.scopes:
-            if scope.layout.bodies and any(isinstance(scope.item[key], str | list) for key in scope.layout.bodies):
+            # Beside a title, an object that holds a list is a body made of blocks.
+            kinds = (str, list, dict) if scope.layout.titles else (str, list)
+            if scope.layout.bodies and any(isinstance(scope.item[key], kinds) for key in scope.layout.bodies):
                 return None
         if path and named_value(opened, path)[1] is not MISSING:
             return None

@@ -24,7 +24,7 @@ BODIES = _ranked(
     plainbody cleantext cleanedtext rawtext body fullcontent contentencoded content articlecontent maincontent
     postcontent bodycontent storytext storybody newstext newsbody selftext pagecontent bodies paragraphs
     contentelements bodyhtml bodyxhtml bodynitf contenthtml htmlbody htmlcontent articlehtml articlebodyhtml texthtml
-    html bodymarkdown markdown article story document"""
+    html bodymarkdown markdown blocks article story document"""
 )
 SUMMARIES = _ranked(
     """description summary abstract leadparagraph lead lede descriptions descriptiontext descriptionhtml
@@ -35,14 +35,14 @@ ENVELOPES = _ranked(
     """payload after fulldocument data database64 article newsitem item story post entry document doc record news
     mainentity graph node object detail result response message value content body event channel rss documentkey"""
 )
-SECTIONS = _ranked("_source fields attributes properties metadata meta sys")
+SECTIONS = _ranked("_source fields attributes properties metadata meta sys head header")
 LISTS = _ranked(
     "articles items item entries entry results docs documents hits data posts stories news feed value children records"
 )
 # Where an object that stands for one text keeps it, as in {"rendered": "..."}.
 VALUES = _ranked(
     """rendered main value text plain plaintext html content body raw processed encoded basic default string cdata
-    _ $t paragraphs blocks children data"""
+    _ $t bodyhtml paragraphs blocks children data"""
 )
 DELETED_FLAGS = _ranked("deleted isdeleted")
 ACTIONS = _ranked("op operation operationtype action event eventtype eventname type pubstatus")

@@ -11,7 +11,8 @@ from topicwire.pipeline.reading.names import ASIDES, plain_name
 from topicwire.pipeline.reading.paths import MISSING, value_at
 from topicwire.pipeline.reading.values import NOT_RESENT, clean, id_text, raw_text
 
-_PROSE = re.compile(r"\s*+(?:\S++\s++){40}")
+_WORDS_OF_PROSE, _WORDS_OF_SENTENCE = 40, 10
+_SUGGESTIVE_NAME = re.compile("copy(?!right)|body|story|article|content")
 
 
 class Part(msgspec.Struct, gc=False):
@@ -61,11 +62,12 @@ def find_summary(opened: Opened) -> Part:
 def stray_prose(opened: Opened) -> str | None:
     """A field under an unknown name that looks like the text, which a label from the title alone would ignore."""
     scope = opened.scopes[0]
+    known = scope.layout.titles + scope.layout.bodies + scope.layout.summaries
     for key, value in scope.item.items():
-        is_prose = type(value) is str and len(value) > 160 and _PROSE.match(value)
-        layout = scope.layout
-        if is_prose and key not in layout.titles + layout.bodies + layout.summaries and plain_name(key) not in ASIDES:
-            return f"{scope.path}{key}"
+        if type(value) is str and " " in value and key not in known and (name := plain_name(key)) not in ASIDES:
+            words = len(value.split(maxsplit=_WORDS_OF_PROSE))
+            if words >= _WORDS_OF_PROSE or (words >= _WORDS_OF_SENTENCE and _SUGGESTIVE_NAME.search(name)):
+                return f"{scope.path}{key}"
     return None
 
 

@@ -25,6 +25,8 @@ SHAPES = {
         "headlines": {"basic": TITLE},
         "content_elements": [{"type": "text", "content": FIRST}, {"type": "image", "url": URL}, {"content": SECOND}],
     },
+    "blocks in an object": PLAIN | {"text": {"blocks": [{"data": {"text": FIRST}}, {"data": {"text": SECOND}}]}},
+    "Guardian's blocks": {"id": "f-1", "webTitle": TITLE, "blocks": {"body": [{"bodyHtml": HTML}]}},
     "cut off": {"id": "f-1", "title": TITLE, "description": BRIEF, "content": f"{TEXT}… [+812 chars]"},
     "cut off with dots": {"id": "f-1", "title": TITLE, "content": f"{TEXT}... [812 chars]"},
     "behind a paywall": {"id": "f-1", "title": TITLE, "description": TEXT, "content": "ONLY AVAILABLE IN PAID PLANS"},

@@ -38,6 +38,10 @@ def test_delete_events_are_known_and_pass_any_filter(name, rule):
     assert read(DELETIONS[name], filter=rule) == Deletion("f-1")
 
 
+def test_a_tombstone_in_connects_envelope_is_a_deletion_by_key():
+    assert read({"schema": None, "payload": None}) == Deletion(None)
+
+
 def test_a_file_of_shapes_reads_as_it_states():
     path = os.environ.get("MESSAGE_SHAPES")
     if not path:
@@ -83,7 +87,8 @@ def test_an_update_without_its_text_leaves_the_earlier_assignment(text):
     ("message", "detail"),
     [
         ({"payload": {"id": 1, "copy": TEXT}, "schema": 1}, "(fields found: payload.id, payload.copy, schema)"),
-        ({"title": TITLE, "copy": TEXT * 4}, "'copy' may be it"),
+        ({"title": TITLE, "words": TEXT * 4}, "'words' may be it"),
+        ({"title": TITLE, "wire_copy": TEXT}, "'wire_copy' may be it"),
         ({"id": 1, "copy": TEXT, "image": {"title": "Quay", "description": BRIEF}}, "no text field"),
         ({"status": "ok", "articles": [PLAIN, PLAIN]}, "'articles' holds a list of 2 articles"),
         ({"title": "A feed", "description": BRIEF, "items": [PLAIN]}, "'items' holds a list of 1 articles"),
@@ -107,6 +112,7 @@ def test_what_is_not_guessed(message, detail):
         ("<p>IBM <IBM.N> rose &amp; 1 < 2</p>", "IBM <IBM.N> rose & 1 < 2"),
         ("Caf&eacute; &#8216;Q&amp;A&#x2019; isn&amp;#39;t", "Café ‘Q&A’ isn't"),
         ('Cut short <a href="https://wire.example/a', "Cut short"),
+        ('Cut <figure class="x"><h2 id="a">short', "Cut short"),
         ("<p>half an emoji \ud83d</p>", "half an emoji"),
         ("<p>word</p>" * 5000, " ".join(["word"] * 5000)),
     ],
