@@ -16,6 +16,7 @@ _SIGN_OF_HTML = re.compile(
     | !-- | !\[CDATA\[ | !(?i:doctype) )""",
     re.VERBOSE | re.ASCII,
 )
+_LONGEST_SIGN = 64
 # Feeds often escape twice.
 _ENTITY = re.compile(r"&(?:amp;)?(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
 # Once begun, each branch matches, if need be to the end of the text, so nothing is scanned twice.
@@ -41,9 +42,10 @@ class TooManyTagsError(Exception):
 
 
 def visible_text(text: str) -> str:
+    # A plain search for a character is many times as fast as a pattern's.
     first = text.find("<")
-    if first < 0 or not _SIGN_OF_HTML.search(text, first):
-        if "&" not in text:
+    if first < 0 or not _SIGN_OF_HTML.search(text, first, text.rfind("<") + _LONGEST_SIGN):
+        if "&" not in text or ";" not in text:
             return text
         text, entities = _ENTITY.subn(_character, text)
         # RSS carries its HTML escaped.
