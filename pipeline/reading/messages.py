@@ -109,6 +109,8 @@ class ArticleReader:
                 return None
             chosen.append(key)
         id_key, title_key, text_key = chosen
+        if "_source" in keys:
+            return None
         # With any other text, `search` would look further in.
         if text_key is None or not (text_key in layout.bodies or is_flat) or not (title_key or text_key in texts):
             return None

@@ -36,7 +36,7 @@ def find_id(opened: Opened, path: str | None) -> Part:
     if path and opened.is_deletion:
         path = re.sub(r"(^|\.)after\.", r"\1before.", path)
     candidates = _candidates(opened, path, "ids")
-    if len(opened.scopes) > 1 and opened.scopes[1].path.endswith("_source."):
+    if len(opened.scopes) > 1 and "_source" in opened.scopes[0].item:
         # A search index often makes up its _id.
         candidates = iter(sorted(candidates, key=lambda candidate: not candidate[0].endswith("_source.id")))
     for field, value in candidates:

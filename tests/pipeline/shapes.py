@@ -70,6 +70,7 @@ SHAPES = {
     "RSS, escaped": PLAIN | {"title": f"<![CDATA[{TITLE}]]>", "text": HTML.replace("<", "&lt;").replace(">", "&gt;")},
     "Elasticsearch": {"_index": "news", "_id": "f-1", "_source": {"url": URL, "title": TITLE, "body": TEXT}},
     "Elasticsearch, with a made-up id": {"_id": "kQ3x", "_source": PLAIN},
+    "Elasticsearch, with fields beside it": {"_id": "kQ3x", "title": TITLE, "text": TEXT, "_source": {"id": "f-1"}},
     "JSON:API": {"data": {"type": "story", "id": "f-1", "attributes": {"title": TITLE, "body": {"value": HTML}}}},
     "Contentful": {"sys": {"id": "f-1"}, "fields": {"title": {"en-GB": TITLE}, "body": {"en-GB": TEXT}}},
     "MongoDB": {"_id": {"_data": "8F"}, "operationType": "insert", "fullDocument": {"_id": {"$oid": "f-1"}} | PLAIN},
