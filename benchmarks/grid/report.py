@@ -70,17 +70,16 @@ def plot(results: Sequence[Result], path: Path) -> None:
     colours = ["#2b6cb0" if lead >= cell.times else "#dd8a3c" for cell, lead in rows]
     # On a logarithmic scale, bars start from parity.
     axes.barh(names, [lead - 1 for _, lead in rows], left=1, color=colours, height=0.7)
-    axes.scatter([cell.times for cell, _ in rows], names, marker="|", color="black", label="target")
+    axes.scatter([cell.times for cell, _ in rows], names, marker="|", color="black")
     for name, (_, lead) in zip(names, rows, strict=True):
         axes.annotate(f"{lead:.1f}", (1, name), (4, 0), ("axes fraction", "data"), "offset points", va="center", size=7)
     axes.set_xscale("log")
     axes.set_xticks([1, 3, 10, 30], ["1", "3", "10", "30"])
-    axes.set_xlabel("topicwire's speed over the fastest peer's", size=8)
+    axes.set_xlabel("Times the fastest peer's speed. The black mark is the target.", size=8)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.tick_params(labelsize=7)
     axes.tick_params(axis="y", length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.legend(fontsize=7, loc="lower right", frameon=False)
     figure.savefig(path, dpi=130)
 
 
@@ -97,7 +96,7 @@ def _speed(figures: Figures | None) -> str:
         f" ({figures['perplexity']:.0f})" if "perplexity" in figures else "",
         f", {figures['cpu_us']:.0f} µs of CPU each" if "cpu_us" in figures else "",
         ", stopped short" if "stopped_short" in figures else "",
-        f" on {figures['share']:.0%}" if figures["share"] < 1 else "",
+        f" on {min(figures['share'], 0.99):.0%}" if figures["share"] < 1 else "",
     ]
     return _number(figures["rate"]) + "".join(notes)
 

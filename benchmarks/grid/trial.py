@@ -42,7 +42,7 @@ def time_once(task: Task, texts: Sequence[str], seen: Sequence[str]) -> float:
 
 
 def speed(task: Task) -> dict[str, float]:
-    """On all the articles, or on as many from the start as take about `patience` seconds."""
+    """On all the articles, or on as many as take `patience` seconds if all would take twice that."""
     texts = task.input.texts()
     # `infer` labels every other article, with a model of the rest.
     seen, texts = (texts[::2], texts[1::2]) if task.job == "infer" else ([], texts)
@@ -50,7 +50,8 @@ def speed(task: Task) -> dict[str, float]:
     if task.tool != OURS:
         probe = texts[:FIRST_PREFIX]
         rate = len(probe) / max(time_once(task, probe, seen), 1e-6)
-        count = min(count, max(len(probe), int(rate * task.patience)))
+        affordable = max(len(probe), int(rate * task.patience))
+        count = count if affordable > count / 2 else affordable
     taken = best(partial(time_once, task, texts[:count], seen), task.patience / 4)
     return {"rate": count / taken, "articles": count, "share": count / len(texts)}
 
