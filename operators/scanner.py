@@ -22,7 +22,8 @@ from topicwire.operators.byte_ops import (
 )
 from topicwire.operators.jit import hot_kernel, inlined
 from topicwire.operators.passages import Text
-from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add
+from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add, find_or_add_from, home_slot
+from topicwire.operators.lanes import prefetch
 
 
 def _byte_set(members: bytes) -> NDArray[np.bool_]:
@@ -68,13 +69,14 @@ def count_words(
     growth: Growth,
     text: Bytes,
     tokens: NDArray[np.int64],
+    homes: NDArray[np.int64],
     tally: NDArray[np.int32],
     bags: Bags,
 ) -> tuple[int, int]:
     """Fill `bags` from the articles from number `first` on. Returns how many are done, and where their words end.
 
     If `is_split`, each line is a word. The table's first entries are the stop words. `text` has room for a copy of the
-    articles, and `tokens` for any one's tokens. `tally` has a zero for each possible entry, before and after.
+    articles, and `tokens` and `homes` for any one's tokens. `tally` has a zero for each possible entry, before and after.
     """
     written, ends = articles
     article_start = ends[first - 1] if first else 0
@@ -83,18 +85,23 @@ def count_words(
     for done in range(len(ends) - first):
         article = first + done
         article_end = ends[article]
-        # Three short loops beat one long one, since the CPU can overlap their cache misses.
+        # Several short loops beat one long one, since the CPU can overlap their cache misses.
         if is_split:
             found = _find_lines(text, article_start, article_end, tokens)
         else:
             found = _find_words(text, article_start, article_end, tokens)
-        known, allowed_size = 0, 0 if growth.repeats[article] else min(table.size[0] + growth.allowance, max_size)
         for token in range(found):
-            start = tokens[token] >> _LENGTH_BITS
-            end = start + (tokens[token] & ((1 << _LENGTH_BITS) - 1))
+            start, end = _span(tokens[token])
             if may_be_acronym(written, start) and not is_split:
                 _capitalise_acronym(written, article_start, article_end, text, start, end, table, num_stop_words)
-            entry = find_or_add(table, text, start, end, allowed_size)
+            homes[token] = home = home_slot(table, text, start, end)
+            prefetch(table.slots, home, 0)
+        for token in range(found):
+            prefetch(table.heads, table.slots[unsigned(homes[token])] - 1, 0)
+        known, allowed_size = 0, 0 if growth.repeats[article] else min(table.size[0] + growth.allowance, max_size)
+        for token in range(found):
+            start, end = _span(tokens[token])
+            entry = find_or_add_from(homes[token], table, text, start, end, allowed_size)
             tokens[unsigned(known)] = entry
             known += entry != ABSENT
         bags.starts[done + 1] = _fill_bag(tokens, known, num_stop_words, tally, bags, bags.starts[done])
@@ -103,6 +110,12 @@ def count_words(
             return done + 1, bags.starts[done + 1]
         article_start = article_end
     return len(ends) - first, bags.starts[len(ends) - first]
+
+
+@inlined
+def _span(token: int) -> tuple[int, int]:
+    start = token >> _LENGTH_BITS
+    return start, start + (token & ((1 << _LENGTH_BITS) - 1))
 
 
 @inlined

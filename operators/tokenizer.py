@@ -158,7 +158,8 @@ class Tokenizer:
             _workspace.tally = np.zeros(2 * max_size, np.int32)
         starts, unknown = np.empty(articles + 1, np.int64), np.empty(articles, np.int32)
         words, counts = np.empty(max_tokens, np.int32), np.empty(max_tokens, np.int32)
-        scratch = np.empty(length, np.uint8), np.empty(max_tokens, np.int64), _workspace.tally
+        tokens, homes = np.empty(max_tokens, np.int64), np.empty(max_tokens, np.int64)
+        scratch = np.empty(length, np.uint8), tokens, homes, _workspace.tally
         rules = self.split is not None, vocabulary.table, self._num_stop_words, max_size, growth
         done, filled = count_words(text, first, *rules, *scratch, Bags(starts, words, counts, unknown))
         return Bags(starts[: done + 1], words[:filled], counts[:filled], unknown[:done])

@@ -173,7 +173,13 @@ def extended(array: NDArray[Any], length: int) -> NDArray[Any]:
 @inlined
 def find_or_add(table: Table, text: Bytes, start: int, end: int, max_size: int) -> int:
     """The number of `text[start:end]`. A new string is added, unless it is blocked or the table is at `max_size`."""
-    slot = _slot_of(table, text, start, end)
+    return find_or_add_from(home_slot(table, text, start, end), table, text, start, end, max_size)
+
+
+@inlined
+def find_or_add_from(home: int, table: Table, text: Bytes, start: int, end: int, max_size: int) -> int:
+    """`find_or_add`, for a string whose `home_slot` is known."""
+    slot = _slot_of(home, table, text, start, end)
     entry: int = table.slots[unsigned(slot)] - 1
     if entry == ABSENT and table.size[0] < max_size and not _is_blocked(table, text, start, end):
         entry = table.size[0]
@@ -189,7 +195,8 @@ def find_or_add(table: Table, text: Bytes, start: int, end: int, max_size: int) 
 def _index(table: Table, first: int, last: int) -> int:
     """Give slots to entries whose spellings are in place. Returns the first that repeats another, or ABSENT."""
     for entry in range(first, last):
-        slot = _slot_of(table, table.spellings, table.starts[entry], table.starts[entry + 1] - 1)
+        start, end = table.starts[entry], table.starts[entry + 1] - 1
+        slot = _slot_of(home_slot(table, table.spellings, start, end), table, table.spellings, start, end)
         if table.slots[slot]:
             return entry
         _occupy(table, slot, entry)
@@ -205,24 +212,28 @@ def _occupy(table: Table, slot: int, entry: int) -> None:
 
 
 @inlined
-def _slot_of(table: Table, text: Bytes, start: int, end: int) -> int:
-    """The slot that holds `text[start:end]`, or the empty one where it belongs."""
-    low, high = load_up_to8(text, start, end), load_up_to8(text, start + 8, end)
-    code = mix(mix(table.salt, low), high)
+def home_slot(table: Table, text: Bytes, start: int, end: int) -> int:
+    """Where the search for `text[start:end]` begins."""
+    code = mix(mix(table.salt, load_up_to8(text, start, end)), load_up_to8(text, start + 8, end))
     position = start + _HEAD_BYTES
     while position < end:
         code = mix(code, load_up_to8(text, position, end))
         position += 8
-    slot = wrapping_product(code, _MIXER) >> 32
+    return (wrapping_product(code, _MIXER) >> 32) & (len(table.slots) - 1)
+
+
+@inlined
+def _slot_of(slot: int, table: Table, text: Bytes, start: int, end: int) -> int:
+    """From its home `slot` on, the slot that holds `text[start:end]`, or the empty one where it belongs."""
+    low, high = load_up_to8(text, start, end), load_up_to8(text, start + 8, end)
     while True:
-        slot &= len(table.slots) - 1
         entry = table.slots[unsigned(slot)] - 1
         if entry == ABSENT:
             return slot
         same_head = (table.heads[unsigned(entry), 0] == low) & (table.heads[unsigned(entry), 1] == high)
         if same_head and (end - start < _HEAD_BYTES or _same_tail(table, entry, text, start, end)):
             return slot
-        slot += 1
+        slot = (slot + 1) & (len(table.slots) - 1)
 
 
 @inlined
