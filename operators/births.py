@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.jit import kernel
-from topicwire.operators.lanes import LANES, Floats, load, splat, store, total
+from topicwire.operators.lanes import LANES, Floats, load, splat, total
+from topicwire.operators.likeness import Likeness
 from topicwire.operators.srem_data import Candidates, Statistics
 from topicwire.operators.stories import RIPE_EVIDENCE, YOUTH, hand_over, topic_use
 
 TAKEN_OVER = 1 / 3  # Of a topic's counts.
 SHORTLIST = 8  # Only this many of the least active topics are compared with the others.
-COMPARED_WORD_COUNT = 10  # Topics are compared on words with more recent uses than this.
 SUCCESSOR_SIMILARITY = 0.2
 
 
@@ -33,8 +33,11 @@ def give_birth(model: Statistics, candidates: Candidates, candidate: int) -> Bir
     model.topic_activity[:] *= 1 - lost
     # An idle topic that the story has taken over would go on vying for its articles.
     lost[model.topic_pinned] = 0
-    birth = Birth(int(lost.argmax()), None) if lost.max() > TAKEN_OVER else least_missed(model)
-    retire(model, *birth)
+    if lost.max() > TAKEN_OVER:
+        birth = Birth(int(lost.argmax()), None)
+        retire(model, *birth)
+    else:
+        [birth] = retire_least_missed(model, 1)
     _install(model, birth.slot, words, counts)
     return birth
 
@@ -46,21 +49,23 @@ def retire(model: Statistics, slot: int, successor: int | None) -> None:
     _recount(model)
 
 
-def least_missed(model: Statistics, spared: NDArray[np.bool_] | bool = False) -> Birth:
-    """A topic is missed by its articles, recent and old, but less if another is like it. The young go last."""
-    num_topics = len(model.topic_totals)
-    use = np.empty(num_topics)
-    _fill_use(model, use)
-    order = np.argsort(use, kind="stable")
-    shortlist = order[~(model.topic_pinned | spared)[order]][:SHORTLIST]
-    products = np.zeros((len(shortlist) + 1, model.word_topic.shape[1]), np.float32)
-    _compare(model, shortlist, products)
-    norms = np.sqrt(products[-1, :num_topics], dtype=np.float64) + np.finfo(np.float32).tiny
-    similarity = products[:-1, :num_topics] / norms / norms[shortlist, None]
-    similarity[np.arange(len(shortlist)), shortlist] = 0
-    chosen = np.argmin(use[shortlist] * (1 - similarity.max(axis=1)))
-    nearest = int(similarity[chosen].argmax())
-    return Birth(int(shortlist[chosen]), nearest if similarity[chosen, nearest] >= SUCCESSOR_SIMILARITY else None)
+def retire_least_missed(model: Statistics, count: int) -> list[Birth]:
+    """Retire this many in turn. A topic is missed by its articles, recent and old, but less if another is like it."""
+    likeness, use = Likeness(model), np.empty(len(model.topic_totals))
+    spared, retired = model.topic_pinned.copy(), []
+    for _ in range(count):
+        _fill_use(model, use)
+        order = np.argsort(use, kind="stable")
+        shortlist = order[~spared[order]][:SHORTLIST]
+        cosines = likeness.cosines(shortlist)
+        chosen = np.argmin(use[shortlist] * (1 - cosines.max(axis=1)))
+        slot, nearest = int(shortlist[chosen]), int(cosines[chosen].argmax())
+        birth = Birth(slot, nearest if cosines[chosen, nearest] >= SUCCESSOR_SIMILARITY else None)
+        retire(model, *birth)
+        likeness.follow(*birth)
+        spared[slot] = True
+        retired.append(birth)
+    return retired
 
 
 @kernel
@@ -81,26 +86,6 @@ def _take_back(model: Statistics, words: NDArray[np.int32], counts: Floats) -> N
                 model.word_topic[word, topic] -= taken
                 model.topic_totals[topic] = max(model.topic_totals[topic] - taken, 0.0)
             model.word_totals[word] -= counts[position]
-
-
-@kernel
-def _compare(model: Statistics, shortlist: NDArray[np.int64], products: Floats) -> None:
-    """Inner products of the shortlisted topics with every topic, and in the last row of each topic with itself.
-
-    Each word's term is divided by its total, so that common words do not make all topics alike.
-    """
-    word_topic, progress = model.word_topic, model.progress[0]
-    for word in range(progress.vocabulary):
-        if model.word_totals[word] > COMPARED_WORD_COUNT * progress.weight:
-            for row in range(len(products)):
-                is_own = row == len(shortlist)
-                if is_own or word_topic[word, shortlist[row]]:
-                    for block in range(0, word_topic.shape[1], LANES):
-                        counts = load(word_topic, word, block)
-                        other = counts if is_own else splat(word_topic[word, shortlist[row]])
-                        store(
-                            products, row, block, load(products, row, block) + counts / model.word_totals[word] * other
-                        )
 
 
 @kernel

@@ -6,6 +6,7 @@ import threading
 from numba.core import event
 
 from topicwire.operators.births import give_birth
+from topicwire.operators.edits import Block
 from topicwire.operators.model import Model
 from topicwire.operators.stories import new_candidates
 from topicwire.operators.topic_operator import TopicOperator
@@ -38,7 +39,7 @@ def compile_kernels() -> None:
     operator.infer(["plain words"])
     operator.topics()
     operator.export()
-    operator.digest("words")
+    operator.edit(Block(operator.digest("words")))
     give_birth(Model(operator.options).statistics, new_candidates(), 0)
 
 

@@ -89,15 +89,11 @@ def _resize(parts: Parts, num_topics: int) -> None:
     if (pinned := int(statistics.topic_pinned.sum())) > num_topics:
         raise EditError(f"{pinned} topics are pinned, and {num_topics} cannot hold them")
     parts.close_period()
-    leaving = np.zeros(parts.options.num_topics, np.bool_)
-    heirs = set()
-    for _ in range(parts.options.num_topics - num_topics):
-        slot, heir = births.least_missed(statistics, spared=leaving)
-        births.retire(statistics, slot, heir)
+    retired = births.retire_least_missed(statistics, parts.options.num_topics - num_topics)
+    for slot, heir in retired:
         catalogue.retire(slot, parts.model.articles, heir)
-        leaving[slot] = True
-        heirs.add(heir)
-    kept = np.flatnonzero(~leaving).tolist()
+    heirs = {heir for _, heir in retired}
+    kept = sorted(set(range(parts.options.num_topics)) - {slot for slot, _ in retired})
     parts.resize(options, kept)
     parts.redefine([slot for slot, former in enumerate(kept) if former in heirs])
     _drop_uncounted_words(parts)

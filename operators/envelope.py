@@ -1,6 +1,7 @@
 """The versioned, checksummed msgpack wrapper around everything that is stored."""
 
 import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgpack
@@ -16,16 +17,27 @@ class NewerFormatError(SnapshotError):
 
 _CHECKSUM_MARKER = b"\xce"  # msgpack's uint32, which keeps the trailer at a fixed width
 _TRAILER_BYTES = 5
+_LONG_BYTES, _LONG_BYTES_MARKER = 2**16, b"\xc6"  # msgpack's bin 32
 
 
 def seal(kind: str, version: int, body: dict[str, Any]) -> bytes:
     """Write the msgpack array `[kind, version, body, crc32 of all the bytes before it]`."""
-    packer = msgpack.Packer(autoreset=False)
-    packer.pack_array_header(4)
-    for item in (kind, version, body):
-        packer.pack(item)
-    with packer.getbuffer() as content:
-        return b"".join((content, _trailer(content)))
+    packer = msgpack.Packer()
+    pieces = [packer.pack_array_header(4), packer.pack(kind), packer.pack(version), *_pieces(body, packer)]
+    return b"".join([*pieces, _trailer(pieces)])
+
+
+def _pieces(value: object, packer: msgpack.Packer) -> Iterator[bytes]:
+    """Long strings go around the packer. It holds the GIL while it copies them, which `join` and `crc32` do not."""
+    if isinstance(value, dict):
+        yield packer.pack_map_header(len(value))
+        for key, item in value.items():
+            yield packer.pack(key)
+            yield from _pieces(item, packer)
+    elif isinstance(value, bytes) and len(value) >= _LONG_BYTES:
+        yield from (_LONG_BYTES_MARKER + len(value).to_bytes(4, "big"), value)
+    else:
+        yield packer.pack(value)
 
 
 def unseal(kind: str, version: int, data: bytes) -> dict[str, Any]:
@@ -34,7 +46,7 @@ def unseal(kind: str, version: int, data: bytes) -> dict[str, Any]:
     opening = msgpack.packb([kind, None, None, None])[:-3]
     if view[: len(opening)] != opening:
         raise SnapshotError(f"it does not begin as a {kind} does")
-    if view[-_TRAILER_BYTES:] != _trailer(view[:-_TRAILER_BYTES]):
+    if view[-_TRAILER_BYTES:] != _trailer([view[:-_TRAILER_BYTES]]):
         raise SnapshotError("its checksum does not match, so it was cut short or altered")
     try:
         _, found, body, _ = msgpack.unpackb(view)
@@ -47,5 +59,8 @@ def unseal(kind: str, version: int, data: bytes) -> dict[str, Any]:
     return body
 
 
-def _trailer(content: memoryview) -> bytes:
-    return _CHECKSUM_MARKER + zlib.crc32(content).to_bytes(4, "big")
+def _trailer(content: Iterable[bytes | memoryview]) -> bytes:
+    checksum = 0
+    for piece in content:
+        checksum = zlib.crc32(piece, checksum)
+    return _CHECKSUM_MARKER + checksum.to_bytes(4, "big")

@@ -1,16 +1,17 @@
 """The words that set each topic apart, and the labels made from them."""
 
-from itertools import islice
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.byte_ops import trailing_zeros, without_lowest
-from topicwire.operators.jit import kernel
-from topicwire.operators.lanes import LANES, Floats, above, load, splat, total
+from topicwire.operators.jit import inlined, kernel
+from topicwire.operators.lanes import LANES, Floats, above, load, splat, store, total
 from topicwire.operators.model import Model
 from topicwire.operators.srem_data import NONE, Statistics
 from topicwire.operators.stories import usual_rate
+from topicwire.operators.tiles import zero_tile
 from topicwire.operators.tokenizer import Tokenizer
 
 LABEL_WORDS = 3
@@ -34,9 +35,10 @@ def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int 
         if only is not None:
             bars[0, np.arange(used.shape[1]) != only] = np.inf
         _rank(statistics, words, inverse_sizes, bars, np.zeros(best.shape, np.float32), best)
-    best = best if only is None else best[[only]]
-    spelled = iter(tokenizer.words(best[best != NONE].tolist()))
-    return [list(islice(spelled, length)) for length in (best != NONE).sum(axis=1).tolist()]
+    best = best if only is None else best[only : only + 1]
+    is_filled = best != NONE
+    spelled = tokenizer.words(best[is_filled])
+    return [spelled[start:end] for start, end in pairwise([0, *is_filled.sum(axis=1).cumsum().tolist()])]
 
 
 @kernel
@@ -49,31 +51,37 @@ def _rank(
     best: NDArray[np.int32],
 ) -> None:
     """Insertion sort into each topic's `best`. Its bar is the score of its last, which few words pass."""
-    word_topic = model.word_topic
+    word_topic, candidates = model.word_topic, zero_tile()
     for index in range(len(words)):
         word, sums = words[index], splat(0)
         for block in range(0, word_topic.shape[1], LANES):
             sums += load(word_topic, word, block) * load(inverse_sizes, 0, block)
-        if not (total(sums) and model.word_totals[word]):
+        word_total = model.word_totals[word]
+        if not (total(sums) and word_total):
             continue
         inverse_sum = 1 / total(sums)
         for block in range(0, word_topic.shape[1], LANES):
-            probabilities = load(word_topic, word, block) * load(inverse_sizes, 0, block)
-            lanes = above(probabilities * inverse_sum * probabilities, load(bars, 0, block))
-            while lanes:
-                topic = block + trailing_zeros(lanes)
-                lanes = without_lowest(lanes)
-                probability = word_topic[word, topic] * inverse_sizes[0, topic]
-                score = probability * inverse_sum * probability
-                elsewhere = usual_rate(model, word) * (1 - word_topic[word, topic] / model.word_totals[word])
-                score /= np.float32(1 + elsewhere * elsewhere / BOILERPLATE_RATE**2)
-                if score > bars[0, topic]:
-                    place = best.shape[1] - 1
-                    while place and score > scores[topic, place - 1]:
-                        scores[topic, place], best[topic, place] = scores[topic, place - 1], best[topic, place - 1]
-                        place -= 1
-                    scores[topic, place], best[topic, place] = score, word
-                    bars[0, topic] = scores[topic, -1]
+            counts, bar = load(word_topic, word, block), load(bars, 0, block)
+            probabilities = counts * load(inverse_sizes, 0, block)
+            score = probabilities * inverse_sum * probabilities
+            if above(score, bar):
+                elsewhere = (splat(1) - counts / word_total) * (usual_rate(model, word) / BOILERPLATE_RATE)
+                store(candidates, 0, 0, score / (elsewhere * elsewhere + 1))
+                lanes = above(load(candidates, 0, 0), bar)
+                while lanes:
+                    lane, lanes = trailing_zeros(lanes), without_lowest(lanes)
+                    bars[0, block + lane] = _insert(word, candidates[0, lane], scores[block + lane], best[block + lane])
+
+
+@inlined
+def _insert(word: int, score: float, scores: Floats, best: NDArray[np.int32]) -> float:
+    """Put the word in its place, and return the last score."""
+    place = len(best) - 1
+    while place and score > scores[place - 1]:
+        scores[place], best[place] = scores[place - 1], best[place - 1]
+        place -= 1
+    scores[place], best[place] = score, word
+    return float(scores[-1])
 
 
 def steady_label(label_words: list[str], ranked: list[str]) -> list[str]:

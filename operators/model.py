@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from topicwire.operators import births, srem
 from topicwire.operators.bags import Bags
-from topicwire.operators.eviction import max_new_words
+from topicwire.operators.eviction import compact, max_new_words
 from topicwire.operators.lanes import LANES, aligned, whole_lanes
 from topicwire.operators.learning import MAX_WEIGHT
 from topicwire.operators.options import ModelOptions
@@ -20,7 +20,6 @@ from topicwire.operators.workspace import workspace
 
 # No stream comes near this, and float32 arithmetic on anything less cannot overflow.
 _MAX_STORED = 1e25
-_ROWS_MOVED_AT_ONCE = 1024
 _DENSE_BY_WORD = "word_totals", "word_usage", "word_heat"
 _BY_TOPIC = "topic_totals", "topic_uses", "topic_activity", "topic_period", "topic_young_until"
 
@@ -104,17 +103,9 @@ class Model:
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Number these words afresh, and take all others out of the statistics. The ids are in ascending order."""
-        for array in self._word_arrays():
-            # In parts, so that the table is never in memory twice.
-            for start in range(0, len(ids), _ROWS_MOVED_AT_ONCE):
-                part = ids[start : start + _ROWS_MOVED_AT_ONCE]
-                array[start : start + len(part)] = array[part]
-            array[len(ids) : self.vocabulary_size] = 0
-        self._progress["vocabulary"] = len(ids)
+        compact(self.statistics, np.ascontiguousarray(ids, np.int64))
         renumber_words(self._candidates, ids)
-        # Down the columns numpy adds one row at a time, so the sums are the same on any CPU.
-        self.statistics.topic_totals[:] = self.used_rows()[0].sum(axis=0, dtype=np.float64)
-        self._progress["tokens"] = math.fsum(self.statistics.topic_totals)
+        self._progress["tokens"] = math.fsum(self.statistics.topic_totals.tolist())
 
     def last_words(self) -> NDArray[np.int64]:
         """Those of the last article learned, in ascending order."""
@@ -152,9 +143,11 @@ class Model:
         """A copy whose first slots are the `kept` ones, in ascending order. The others must be empty."""
         twin, used = type(self)(options), self.vocabulary_size
         source, target = self.statistics, twin.statistics
-        slots: slice | list[int] = slice(len(kept)) if kept[-1] < len(kept) else list(kept)
+        rows, slots = source.word_topic[:used], list(kept)
         target.progress[:] = source.progress
-        target.word_topic[:used, : len(kept)] = source.word_topic[:used, slots]
+        target.word_topic[:used, : len(kept)] = (
+            rows[:, : len(kept)] if kept[-1] < len(kept) else rows.take(slots, axis=1)
+        )
         for name in _DENSE_BY_WORD:
             getattr(target, name)[:used] = getattr(source, name)[:used]
         for name in (*_BY_TOPIC, "topic_pinned"):
@@ -209,10 +202,6 @@ class Model:
     def _sparse_arrays(self) -> dict[str, NDArray[Any]]:
         _, words, uses, tokens = self._candidates
         return {"counts": self.used_rows()[0], "story_words": words, "story_uses": uses, "story_tokens": tokens}
-
-    def _word_arrays(self) -> tuple[NDArray[Any], ...]:
-        """Every array that has a row for each word. They move when words leave."""
-        return self.statistics.word_topic, *(getattr(self.statistics, name) for name in _DENSE_BY_WORD)
 
     def used_rows(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The counts by word and slot, and each word's total."""

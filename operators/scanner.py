@@ -21,9 +21,9 @@ from topicwire.operators.byte_ops import (
     word_bits,
 )
 from topicwire.operators.jit import hot_kernel, inlined
+from topicwire.operators.lanes import prefetch
 from topicwire.operators.passages import Text
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add, find_or_add_from, home_slot
-from topicwire.operators.lanes import prefetch
 
 
 def _byte_set(members: bytes) -> NDArray[np.bool_]:
@@ -76,7 +76,7 @@ def count_words(
     """Fill `bags` from the articles from number `first` on. Returns how many are done, and where their words end.
 
     If `is_split`, each line is a word. The table's first entries are the stop words. `text` has room for a copy of the
-    articles, and `tokens` and `homes` for any one's tokens. `tally` has a zero for each possible entry, before and after.
+    articles, and `tokens` and `homes` for any one's tokens. `tally` holds a zero for each entry, before and after.
     """
     written, ends = articles
     article_start = ends[first - 1] if first else 0

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from topicwire.operators.bags import Bags
 from topicwire.operators.folding import Folder
@@ -124,9 +124,9 @@ class Tokenizer:
         twin._vocabulary = self._vocabulary.subset(entries)
         return twin
 
-    def words(self, ids: Iterable[int] | None = None) -> list[str]:
+    def words(self, ids: ArrayLike | None = None) -> list[str]:
         """The words with these ids, or all words in id order."""
-        lines = (self.dump() if ids is None else self._lines(np.fromiter(ids, np.int64))).decode()
+        lines = (self.dump() if ids is None else self._lines(np.asarray(ids, np.int64))).decode()
         # Case folding loses the final form of sigma, without which a Greek word is misspelt.
         return (_FINAL_SIGMA.sub("ς", lines) if self.split is None else lines).split("\n")[:-1]
 
