@@ -216,7 +216,10 @@ def _mix(counter: int) -> int:
 @inlined
 def _silence_empty_topics(model: Statistics, spare_first: bool, work: Workspace) -> None:
     """Empty topics are all alike, and would share an article evenly. One is enough, and only if it can learn."""
+    any_empty = False
     for topic in range(len(model.topic_totals)):
+        any_empty |= not model.topic_totals[topic]
+    for topic in range(len(model.topic_totals) if any_empty else 0):
         if not model.topic_totals[topic]:
             if not spare_first:
                 work.by_topic[INVERSE_SIZE, topic] = work.by_topic[DEMAND, topic] = 0

@@ -208,10 +208,11 @@ def _judge(model: Statistics, candidates: Candidates, candidate: int, prior_mass
     progress, explained = model.progress[0], work.by_topic[EXPLAINED]
     for topic in range(len(model.topic_totals)):
         explained[topic] = 0
-    leak, keys, key_tokens, tokens = LEAK / min(progress.learned, MEMORY), 0, 0.0, 0.0
+    leak, keys, key_tokens, tokens = LEAK / min(progress.learned, MEMORY), 0, 0.0, 0
+    for cell in range(CELLS):
+        tokens += int(candidates.tokens[candidate, cell]) * (candidates.uses[candidate, cell] > 0)
     for cell in range(CELLS):
         uses, word = candidates.uses[candidate, cell], candidates.words[candidate, cell]
-        tokens += candidates.tokens[candidate, cell] * (uses > 0)
         if uses < KEY_USES:
             continue
         if _cooled(model, word, leak * (progress.learned - (model.word_usage[word] >> USE_BITS))) <= HOT:
