@@ -43,27 +43,22 @@ class Model:
             topic_young_until=np.zeros(options.num_topics, np.int64),
             progress=np.zeros(1, PROGRESS),
         )
-        self._progress["weight"] = 1
-        self._progress["first_used"] = self._progress["ripe"] = NONE
+        self.statistics.progress["weight"] = 1
+        self.statistics.progress["first_used"] = self.statistics.progress["ripe"] = NONE
         self._candidates = new_candidates()
 
     @property
-    def _progress(self) -> Any:
-        """A view, as any record of an array is."""
-        return self.statistics.progress[0]
-
-    @property
     def articles(self) -> int:
-        return int(self._progress["articles"])
+        return self._count("articles")
 
     @property
     def learned(self) -> int:
         """How many articles it has learned from. One with no usable word does not count."""
-        return int(self._progress["learned"])
+        return self._count("learned")
 
     @property
     def vocabulary_size(self) -> int:
-        return int(self._progress["vocabulary"])
+        return self._count("vocabulary")
 
     def run(
         self, bags: Bags, *, learn_until: int, min_weight: float, repeats: NDArray[np.bool_] | None = None
@@ -94,30 +89,34 @@ class Model:
         candidate = self._take("ripe")
         return None if candidate is None else births.give_birth(self.statistics, self._candidates, candidate)
 
+    def _count(self, field: str) -> int:
+        count: int = self.statistics.progress[field].item()
+        return count
+
     def _take(self, field: str) -> int | None:
-        value = int(self._progress[field])
+        value = self._count(field)
         if value == NONE:
             return None
-        self._progress[field] = NONE
+        self.statistics.progress[field] = NONE
         return value
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Number these words afresh, and take all others out of the statistics. The ids are in ascending order."""
         compact(self.statistics, np.ascontiguousarray(ids, np.int64))
         renumber_words(self._candidates, ids)
-        self._progress["tokens"] = math.fsum(self.statistics.topic_totals.tolist())
+        self.statistics.progress["tokens"] = math.fsum(self.statistics.topic_totals.tolist())
 
     def last_words(self) -> NDArray[np.int64]:
         """Those of the last article learned, in ascending order."""
         return np.flatnonzero(self.statistics.word_usage[: self.vocabulary_size] >= self.learned << USE_BITS)
 
     def prior_mass(self) -> float:
-        progress = self._progress
+        progress = self.statistics.progress[0]
         return srem.PRIOR_STRENGTH * math.sqrt(progress["weight"] * progress["tokens"] / self._options.num_topics)
 
     def topic_word(self) -> NDArray[np.float64]:
         """Each topic's word probabilities, prior included."""
-        progress, counts, word_totals = self._progress, *self.used_rows()
+        progress, counts, word_totals = self.statistics.progress[0], *self.used_rows()
         if not len(counts):
             return np.zeros(counts.T.shape)
         frequencies = word_totals.astype(np.float64) / progress["tokens"]
@@ -172,7 +171,7 @@ class Model:
             lowest, limit = (NONE, limits[name]) if name in limits else (0, 2**62)
             if type(dump[name]) is not (int if is_count else float) or not lowest <= dump[name] < limit:
                 raise ValueError(f"{name} is {dump[name]!r}")
-            self._progress[name] = dump[name]
+            self.statistics.progress[name] = dump[name]
         if not 1 <= dump["weight"] < MAX_WEIGHT or bool(dump["tokens"]) != bool(dump["vocabulary"]):
             raise ValueError("the article weight or the token count is impossible")
         if self.learned > self.articles:

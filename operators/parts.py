@@ -56,10 +56,10 @@ class Parts:
         birth = model.give_birth()
         if birth or model.learned >= self.upkeep_due:
             self.close_period()
-        if birth:
-            self.catalogue.replace(birth.slot, model.articles, birth.successor)
-        if birth or model.learned >= self._labels_due:
-            self.refresh_labels()
+            if birth:
+                self.catalogue.replace(birth.slot, model.articles, birth.successor)
+            if birth or model.learned >= self._labels_due:
+                self.refresh_labels()
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Drop all other words, from everything that holds word ids."""

@@ -57,7 +57,7 @@ class Tokenizer:
         listed = _passage(stop_words).scanned if split is None else joined([as_lines(stop_words)])
         # An entry such as "WHO" stops the word on the first pass, and only then shows as an acronym.
         for _ in range(2):
-            self._count(listed, room=_NO_LIMIT)
+            self._count(listed, _NO_LIMIT)
             self._num_stop_words = len(self._vocabulary)
         self._max_words = max_words
         self._vocabulary.load(words)
@@ -100,7 +100,7 @@ class Tokenizer:
 
     def encode_passages(self, texts: Sequence[str], *, grow: bool) -> Iterator[Bags]:
         for passage in self.passages(texts):
-            yield self._count(passage.scanned, room=self._max_words - len(self) if grow else 0)
+            yield self._count(passage.scanned, self._num_stop_words + self._max_words if grow else 0)
 
     def passages(self, texts: Sequence[str]) -> Iterator[Passage]:
         """The texts, which are `checked`, in at least one group. A failure of `split` raises before the first."""
@@ -114,8 +114,8 @@ class Tokenizer:
 
         They end with the article that takes the vocabulary over `max_words`. Call `keeping` before going on.
         """
-        growth = Growth(allowance, repeats, pause_size=self._num_stop_words + self._max_words)
-        return self._count(passage.scanned, first, growth, room=self._max_words - len(self) + allowance)
+        pause_size = self._num_stop_words + self._max_words
+        return self._count(passage.scanned, pause_size + allowance, first, Growth(allowance, repeats, pause_size))
 
     def keeping(self, ids: NDArray[np.int64]) -> Self:
         """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
@@ -144,23 +144,24 @@ class Tokenizer:
             raise IndexError(f"no word has id {unknown[0]}; the vocabulary holds {len(self)}")
         return self._vocabulary.lines(self._num_stop_words + ids)
 
-    def _count(self, text: Text, first: int = 0, growth: Growth | None = None, *, room: int) -> Bags:
-        """Bags for the articles from number `first` on, giving ids to at most `room` new words."""
+    def _count(self, text: Text, max_size: int, first: int = 0, growth: Growth | None = None) -> Bags:
+        """Bags for the articles from number `first` on. New words get ids until there are `max_size` entries."""
         articles, length, vocabulary = len(text.ends) - first, len(text.data), self._vocabulary
         growth = growth or Growth(_NO_LIMIT, np.zeros(len(text.ends), np.bool_), _NO_LIMIT)
         # A word has two letters and a separator at least, but a user's may have one letter.
         max_tokens = length // (3 if self.split is None else 2)
-        room = min(room, max_tokens)
-        if room:
+        size = len(vocabulary)
+        room = min(max_size - size, max_tokens)
+        if room > 0:
+            size += room
             vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
-        max_size = len(vocabulary) + room
-        if len(_workspace.tally) < max_size:
-            _workspace.tally = np.zeros(2 * max_size, np.int32)
+        if len(_workspace.tally) < size:
+            _workspace.tally = np.zeros(2 * size, np.int32)
         starts, unknown = np.empty(articles + 1, np.int64), np.empty(articles, np.int32)
         words, counts = np.empty(max_tokens, np.int32), np.empty(max_tokens, np.int32)
         tokens, homes = np.empty(max_tokens, np.int64), np.empty(max_tokens, np.int64)
         scratch = np.empty(length, np.uint8), tokens, homes, _workspace.tally
-        rules = self.split is not None, vocabulary.table, self._num_stop_words, max_size, growth
+        rules = self.split is not None, vocabulary.table, self._num_stop_words, size, growth
         done, filled = count_words(text, first, *rules, *scratch, Bags(starts, words, counts, unknown))
         return Bags(starts[: done + 1], words[:filled], counts[:filled], unknown[:done])
 
