@@ -74,7 +74,7 @@ class Model:
         tokens, unknown, articles = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
         fits, perplexities = np.empty(size), np.empty(size)
         results = Results(starts, topics, weights, tokens, fits, perplexities, unknown, articles)
-        rules = options.seed, options.half_life, learn_until, min_weight
+        rules = options.seed, options.half_life, learn_until, float(min_weight)
         done = srem.run(self.statistics, self._candidates, bags, repeats, *rules, work, results)
         filled = starts.item(done)
         by_article = results[3:] if done == size else (array[:done] for array in results[3:])

@@ -17,7 +17,6 @@ from topicwire.operators.lanes import (
     Floats,
     Lanes,
     as_tuple,
-    count_above,
     gather,
     largest,
     load,
@@ -27,10 +26,9 @@ from topicwire.operators.lanes import (
     splat,
     sqrt,
     store,
-    total,
 )
 from topicwire.operators.learning import learn
-from topicwire.operators.perplexity import perplexity
+from topicwire.operators.reporting import report_fit, report_topics
 from topicwire.operators.srem_data import NONE, Candidates, Results, Statistics
 from topicwire.operators.stories import warm_words, watch, youth
 from topicwire.operators.tiles import row_totals, tile, zero_tile
@@ -50,9 +48,9 @@ from topicwire.operators.workspace import (
     RATIO,
     START,
     THETA,
-    TIES,
     VOTE,
     Workspace,
+    sort_row,
 )
 
 PRIOR_STRENGTH = 6.5  # A topic's prior is worth this many tokens, times the root of the average topic's size.
@@ -69,12 +67,10 @@ EMPTY_FAVOUR = 2.0  # For a topic that stays empty, or half of 1,000 topics woul
 PATIENCE = 2  # That favour starts after this many articles for each topic.
 PRIOR_USES = 10.0  # Each topic's alpha starts as if this many articles had used it.
 
-
-_WORDS_AT_ONCE = 4
-_WORDS_AHEAD = 16
-_ROUNDING = 10_000
-_CLEARLY = 1.001  # An empty topic equals the stream at large, and rounding must not make it look better.
 MIXERS = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D
+_WORDS_AT_ONCE = 4  # They share each load of the topics' values.
+_WORDS_AHEAD = 16  # A row of counts is fetched this many words before it is needed, even in the next article.
+_ANY_DEMAND = np.finfo(np.float32).tiny
 
 
 @hot_kernel
@@ -111,16 +107,16 @@ def run(
             continue
 
         mass = _set_priors(model, len(words), length, vocabulary, work)
-        _sweep_all_topics(model, len(words), bags.words[start:], mass, seed, work)
+        _set_starts(model, mass, seed, work)
+        _sweep_all_topics(model, len(words), bags.words[start:], work)
         _silence_empty_topics(model, is_learned, work)
         _choose_topics(model, work)
         _copy_chosen(model.word_topic, len(words), work)
         for _ in range(NARROW_SWEEPS):
             _sweep(_proportions(work.by_topic), VOTE, len(words), work)
-        results.fits[article] = _rounded(_explained_tokens(counts, mass, work) / results.tokens[article])
-        results.perplexities[article] = _rounded(perplexity(len(words), length, work))
+        report_fit(counts, length, mass, work, results, article)
         _share_out(len(words), work)
-        _report(length, min_weight, work, results, article)
+        report_topics(length, min_weight, work, results, article)
         if is_learned:
             progress.vocabulary = vocabulary
             novelty = warm_words(model, words, work)
@@ -168,12 +164,9 @@ def _set_priors(model: Statistics, distinct_words: int, length: int, size: int, 
 
 
 @inlined
-def _sweep_all_topics(
-    model: Statistics, distinct_words: int, stream: NDArray[np.int32], mass: float, seed: int, work: Workspace
-) -> None:
-    """Find each topic's share of the votes, its demand. Small topics get a head start, so that few starve."""
-    word_topic, by_word, by_topic = model.word_topic, work.by_word, work.by_topic
-    width = word_topic.shape[1]
+def _set_starts(model: Statistics, mass: float, seed: int, work: Workspace) -> None:
+    """Each topic's weight in the first sweep. Small topics get a head start, so that few starve."""
+    by_topic, width = work.by_topic, model.word_topic.shape[1]
     key = _mix(_mix(seed) + model.progress[0].learned)
     for topic in range(len(model.topic_totals)):
         by_topic[INVERSE_SIZE, topic] = model.topic_totals[topic] + mass
@@ -187,6 +180,12 @@ def _sweep_all_topics(
         store(by_topic, START, block, theta * inverse_size)
         store(by_topic, DEMAND, block, splat(0))
 
+
+@inlined
+def _sweep_all_topics(model: Statistics, distinct_words: int, stream: NDArray[np.int32], work: Workspace) -> None:
+    """Find each topic's share of the votes, its demand. `stream` is the article's words and all that follow."""
+    word_topic, by_word, by_topic = model.word_topic, work.by_word, work.by_topic
+    width = word_topic.shape[1]
     for first in range(0, distinct_words, _WORDS_AT_ONCE):
         words, priors, sums = work.words[first:], by_word[PRIOR, first:], zero_tile()
         for block in range(0, width, LANES):
@@ -194,14 +193,14 @@ def _sweep_all_topics(
                 prefetch(word_topic, stream[unsigned(min(first + row + _WORDS_AHEAD, len(stream) - 1))], block)
                 likelihood = (load(word_topic, words[row], block) + priors[row]) * load(by_topic, START, block)
                 store(sums, row, 0, load(sums, row, 0) + likelihood)
-        store(sums, 0, 0, load(by_word, VOTE, first) / row_totals(sums))
+        store(by_word, RATIO, first, load(by_word, VOTE, first) / row_totals(sums))
         for row in range(_WORDS_AT_ONCE):
             prefetch(model.word_usage, words[row], 0)
             prefetch(model.word_heat, words[row], 0)
         for block in range(0, width, LANES):
             demand = load(by_topic, DEMAND, block)
             for row in range(_WORDS_AT_ONCE):
-                demand += (load(word_topic, words[row], block) + priors[row]) * sums[0, row]
+                demand += (load(word_topic, words[row], block) + priors[row]) * by_word[RATIO, first + row]
             store(by_topic, DEMAND, block, demand)
     for block in range(0, width, LANES):
         store(by_topic, DEMAND, block, load(by_topic, DEMAND, block) * load(by_topic, START, block))
@@ -216,7 +215,7 @@ def _mix(counter: int) -> int:
 @inlined
 def _silence_empty_topics(model: Statistics, spare_first: bool, work: Workspace) -> None:
     """Empty topics are all alike, and would share an article evenly. One is enough, and only if it can learn."""
-    any_empty = False
+    any_empty = False  # Asking this first is a few vector instructions, and the answer is nearly always no.
     for topic in range(len(model.topic_totals)):
         any_empty |= not model.topic_totals[topic]
     for topic in range(len(model.topic_totals) if any_empty else 0):
@@ -237,11 +236,12 @@ def _choose_topics(model: Statistics, work: Workspace) -> None:
     bar, contenders = smallest(best), 0
     for topic in range(word_topic.shape[1]):
         places[CONTENDERS, unsigned(contenders)] = topic
-        contenders += not by_topic[DEMAND, topic] < bar
+        # With most topics empty the bar is zero, and sorting all those ties would take quadratic time.
+        contenders += not by_topic[DEMAND, topic] < (bar if topic < LANES else max(bar, _ANY_DEMAND))
     for contender in range(contenders):
         by_topic[CONTENDER_DEMAND, contender] = by_topic[DEMAND, places[CONTENDERS, contender]]
     store(by_topic, CONTENDER_DEMAND, contenders, splat(0))
-    _sort(by_topic, CONTENDER_DEMAND, contenders, places)
+    sort_row(by_topic, CONTENDER_DEMAND, contenders, places)
 
     for lane in range(LANES):
         topic = places[CHOSEN, lane] = places[CONTENDERS, places[ORDER, lane]]
@@ -280,19 +280,6 @@ def fill_alpha(model: Statistics, alpha: NDArray[np.float64]) -> None:
 
 
 @inlined
-def _sort(values: Floats, row: int, count: int, places: NDArray[np.uint32]) -> None:
-    """Put the positions of a row's values in ORDER, largest value first. Counting ranks needs no branch."""
-    for position in range(count):
-        places[TIES, position] = 0
-    for position in range(count):
-        rank = 0
-        for block in range(0, count, LANES):
-            rank += count_above(load(values, row, block), values[row, position])
-        places[ORDER, np.uint64(rank + places[TIES, np.uint64(rank)])] = position
-        places[TIES, np.uint64(rank)] += 1
-
-
-@inlined
 def _proportions(by_topic: Floats) -> Lanes:
     expected = load(by_topic, EXPECTED, 0)
     discount = min(DISCOUNT, MAX_DISCOUNTED * largest(expected))
@@ -301,7 +288,7 @@ def _proportions(by_topic: Floats) -> Lanes:
 
 @inlined
 def _sweep(theta: Lanes, amounts: int, distinct_words: int, work: Workspace) -> None:
-    """Divide the words' `amounts` among the chosen topics: t gets theta[t] * by_word[t, w] * ratio[w] of word w."""
+    """Divide the words' `amounts` among the chosen topics: t gets theta[t] * chosen[t, w] * ratio[w] of word w."""
     by_word, by_topic, shares = work.by_word, work.by_topic, zero_tile()
     store(by_topic, THETA, 0, theta)
     for block in range(0, distinct_words, LANES):
@@ -317,35 +304,8 @@ def _sweep(theta: Lanes, amounts: int, distinct_words: int, work: Workspace) -> 
 
 
 @inlined
-def _explained_tokens(counts: NDArray[np.int32], mass: float, work: Workspace) -> int:
-    by_word, by_topic = work.by_word, work.by_topic
-    explained, scale = 0, np.float32(_CLEARLY * total(load(by_topic, THETA, 0)) / mass)
-    for position in range(len(counts)):
-        explained += counts[position] * (by_word[LIKELIHOOD, position] > by_word[PRIOR, position] * scale)
-    return explained
-
-
-@inlined
 def _share_out(distinct_words: int, work: Workspace) -> None:
     """The sweep that is learned and reported. Sharper proportions keep an article's words together."""
     theta = _proportions(work.by_topic)
     theta = theta * sqrt(sqrt(theta))
     _sweep(maximum(theta - largest(theta) * CUT, 0), COUNT, distinct_words, work)
-
-
-@inlined
-def _report(length: int, min_weight: float, work: Workspace, results: Results, article: int) -> None:
-    by_topic, places = work.by_topic, work.places
-    _sort(by_topic, EXPECTED, LANES, places)
-    for rank in range(LANES):
-        lane, slot = places[ORDER, rank], results.starts[article + 1]
-        weight = _rounded(by_topic[EXPECTED, lane] / length)
-        if not weight >= min_weight:
-            break
-        results.topics[slot], results.weights[slot] = places[CHOSEN, lane], weight
-        results.starts[article + 1] += 1
-
-
-@inlined
-def _rounded(share: float) -> float:
-    return int(share * _ROUNDING + 0.5) / _ROUNDING

@@ -1,4 +1,4 @@
-"""The kernel's scratch tables, and the names of their rows."""
+"""The kernel's scratch tables, the names of their rows, and sorting a row."""
 
 import threading
 from typing import NamedTuple
@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.lanes import LANES, Floats, aligned, whole_lanes
+from topicwire.operators.jit import inlined
+from topicwire.operators.lanes import LANES, Floats, aligned, count_above, load, whole_lanes
 
 
 class Workspace(NamedTuple):
@@ -56,3 +57,16 @@ def _new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
         by_topic=aligned(np.zeros, _TOPIC_ROWS, width),
         places=np.zeros((_PLACE_ROWS, width), np.uint32),
     )
+
+
+@inlined
+def sort_row(values: Floats, row: int, count: int, places: NDArray[np.uint32]) -> None:
+    """Put the positions of a row's values in ORDER, largest value first. Counting ranks needs no branch."""
+    for position in range(count):
+        places[TIES, position] = 0
+    for position in range(count):
+        rank = 0
+        for block in range(0, count, LANES):
+            rank += count_above(load(values, row, block), values[row, position])
+        places[ORDER, np.uint64(rank + places[TIES, np.uint64(rank)])] = position
+        places[TIES, np.uint64(rank)] += 1

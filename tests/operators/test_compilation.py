@@ -7,12 +7,14 @@ USE_EVERYTHING = """
 from numba.core import event
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels, is_compiled
+from topicwire.operators.edits import Block, Merge, Resize
 
 print(is_compiled())
 compile_kernels()
 with event.install_recorder("numba:compile") as compilations:
-    operator = TopicOperator()
-    operator.process(["", "Ελλάδα oil", "long " * 100] * 400, all_topics=True)
+    operator = TopicOperator(max_words=4)
+    operator.process(["", "Ελλάδα oil", "long " * 100, "中国经济"] * 400, ids=["a", None] * 800, all_topics=True)
+    operator.edit(Block(operator.digest("oil")), Merge(0, 1), Resize(3))
     operator = TopicOperator.from_bytes(operator.copy().to_bytes())
     operator.infer(["oil"]), operator.infer([""]), operator.topics(1), operator.export()
 print(len(compilations.buffer))

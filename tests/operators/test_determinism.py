@@ -7,7 +7,7 @@ import pytest
 from tests.operators.checks import ALL_CHECKS
 from tests.operators.planted import breaking_story, varied_texts
 from tests.operators.subprocesses import run_python
-from topicwire.operators import TopicOperator
+from topicwire.operators import TopicOperator, folding, repeats, scanner, segmenting, srem
 
 
 @pytest.mark.parametrize("check", ALL_CHECKS)
@@ -33,9 +33,17 @@ def fingerprint():
     return digest.hexdigest()
 
 
+def checked_fingerprint():
+    """Under NUMBA_BOUNDSCHECK the hot kernels look at their arguments' types, which must never have varied."""
+    digest = fingerprint()
+    for kernel in (srem.run, scanner.count_words, repeats._screen, folding._fold, segmenting._segment):
+        assert len(kernel.signatures) == 1, kernel
+    return digest
+
+
 def test_a_generic_cpu_gives_the_same_bits_and_stays_in_bounds(tmp_path):
     output = run_python(
-        "from tests.operators.test_determinism import fingerprint; print(fingerprint())",
+        "from tests.operators.test_determinism import checked_fingerprint; print(checked_fingerprint())",
         NUMBA_CPU_NAME="generic",
         NUMBA_BOUNDSCHECK="1",
         NUMBA_CACHE_DIR=str(tmp_path),

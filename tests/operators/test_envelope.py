@@ -14,6 +14,12 @@ def test_it_is_plain_msgpack_and_comes_back_whole():
     assert unseal("thing", 2, data) == unseal("thing", 3, data) == BODY
 
 
+@pytest.mark.parametrize("length", [2**16 - 1, 2**16])
+def test_long_strings_are_written_as_msgpack_would(length):
+    body = {"inner": {"data": bytes(length), "empty": {}}, "after": 1}
+    assert seal("thing", 1, body)[:-5] == msgpack.packb(["thing", 1, body, None])[:-1]
+
+
 def test_any_cut_or_changed_byte_is_noticed():
     data = seal("thing", 1, BODY)
     for position in range(len(data)):

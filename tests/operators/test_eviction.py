@@ -5,6 +5,8 @@ import pytest
 
 from tests.operators.planted import plant
 from topicwire.operators import TopicOperator
+from topicwire.operators.eviction import surviving_words
+from topicwire.operators.srem_data import USE_BITS
 
 PLANTED = plant()
 MAX_WORDS = 1200
@@ -74,3 +76,8 @@ def test_survivors_keep_their_counts_and_the_totals_follow(trained):
 def test_a_vocabulary_that_just_fits_loses_nothing():
     exact = TopicOperator(8, max_words=len(PLANTED.words))
     assert exact.process(PLANTED.texts) == TopicOperator(8).process(PLANTED.texts)
+
+
+def test_ties_go_to_the_newer_word():
+    uses = np.array([1, 2, 1, 1, 1, 1, 1, 1, 1, 1])
+    assert surviving_words(1 << USE_BITS | uses, learned=1, max_words=8).tolist() == [1, 4, 5, 6, 7, 8, 9]

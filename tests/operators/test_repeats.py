@@ -1,4 +1,5 @@
 from itertools import product
+from random import Random
 
 import pytest
 
@@ -27,6 +28,15 @@ def test_a_repeat_is_labelled_afresh_and_teaches_nothing():
 def test_case_spacing_and_punctuation_are_ignored():
     texts = ["Café's oil rises 5%", "  CAFÉ’S OIL\n\n— RISES, 5!", "cafe\u0301's oil rises 5"]
     assert flags(texts) == [False, True, True]
+
+
+def test_separators_of_any_length_are_alike_wherever_they_fall():
+    random = Random(0)
+    for _ in range(20):
+        words = ["".join(random.choices("az09é", k=random.choice([1, 2, 7, 63, 64, 130]))) for _ in range(30)]
+        gaps = ["".join(random.choices(" ,\n@[`{/:", k=random.choice([1, 1, 2, 63, 64, 130]))) for _ in words]
+        spread = "".join(gap + word.upper() for gap, word in zip(gaps, words, strict=True))
+        assert flags([" ".join(words), spread, spread + "a", "".join(words)]) == [False, True, False, False]
 
 
 def test_different_headlines_are_never_confused():
