@@ -1,7 +1,7 @@
 """`topicwire fit` beside tomotopy's batch Gibbs sampler, on one core and the same tokens. Needs the `bench` extra.
 
-The default run times the whole `fit` command, start-up included, against only tomotopy's 500 sweeps. With --parity, both
-run plain Gibbs sampling with equal sweeps and fixed priors. Scores are those of `topicwire compare`.
+The default run times the whole `fit` command, start-up included, against only tomotopy's 500 sweeps. With --parity,
+both run plain Gibbs sampling with equal sweeps and fixed priors. Scores are those of `topicwire compare`.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The algorithms' names, and the options that each takes. Importing this does not load numba."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     module: str
     class_name: str
     takes: tuple[str, ...]
-    defaults: dict[str, Any]
+    defaults: dict[str, Any]  # A function takes the number of topics.
 
     def load(self) -> "type[Algorithm]":
         kind: type[Algorithm] = getattr(import_module(f"{__package__}.{self.module}"), self.class_name)
@@ -42,13 +42,14 @@ class Entry(NamedTuple):
     def options(self, num_topics: int, seed: int = 0, threads: int = 1, **given: Any) -> FitOptions:
         """Given options that this algorithm does not take are left out."""
         taken = {name: value for name, value in given.items() if name in self.takes}
-        return replace(FitOptions(num_topics, seed, threads), **(self.defaults | taken))
+        defaults = {name: value(num_topics) if callable(value) else value for name, value in self.defaults.items()}
+        return FitOptions(num_topics, seed, threads, **(defaults | taken))
 
 
 _BATCH = "sweeps", "alpha", "word_prior"
 DEFAULT = "refined"
 ALGORITHMS = {
-    "refined": Entry("refined", "Refined", _BATCH, {"sweeps": 60, "word_prior": 0.025}),
+    "refined": Entry("refined", "Refined", _BATCH, {"sweeps": lambda topics: min(6 * topics, 60), "word_prior": 0.025}),
     "srem": Entry("tuned", "Srem", ("half_life",), {}),
     "srem-paper": Entry("rem", "PaperSrem", ("article_sweeps", "alpha", "word_prior"), {}),
     "irem": Entry("rem", "Irem", _BATCH, {"word_prior": 0.03}),
