@@ -8,7 +8,7 @@ from topicwire.operators.algorithms.numerics import topic_table
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.lanes import Floats
 
-_EXACT_BELOW = 2**24  # From here on, float32 cannot count in ones.
+EXACT_BELOW = 2**24  # From here on, float32 cannot count in ones.
 
 
 class Counts(NamedTuple):
@@ -40,5 +40,5 @@ class Counts(NamedTuple):
 
     def mend_totals(self) -> None:
         """Make up for the steps that a huge topic's total has missed."""
-        if self.totals[0, : self.num_topics].max() >= _EXACT_BELOW:
+        if self.totals[0, : self.num_topics].max() >= EXACT_BELOW:
             self.sum_totals()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.algorithms.corpus import Corpus, Size
-from topicwire.operators.algorithms.counts import Counts
+from topicwire.operators.algorithms.counts import EXACT_BELOW, Counts
 from topicwire.operators.algorithms.gibbs import OnlineGibbs
 from topicwire.operators.algorithms.history import (
     BY_ARTICLE,
@@ -70,8 +70,9 @@ class ParticleFilter(OnlineGibbs):
         return self.options.particles
 
     def _read(self, start: int, end: int) -> None:
-        if not self.history.size[0]:
-            self._particles.counts.totals[:] = self.counts.totals
+        # The root's totals serve while all particles agree, and where they are too large for the difference to show.
+        root = self.counts.totals
+        np.copyto(self._particles.counts.totals, root, where=(root >= EXACT_BELOW) | (self.history.size == 0))
         revisits, threshold = self.options.revisits, float(self.options.min_effective_particles)
         _filter(self.history, self._particles, start, end, revisits, threshold)
 
@@ -99,12 +100,12 @@ def _filter(history: History, particles: _Particles, start: int, end: int, revis
                 _inherit(history, particles, 1)
             for _ in range(revisits):
                 _draw(history, particles, int(uniform(particles.generator) * (token + 1)), True, False)
-            start = token + 1
+            start = token + 1  # The particles' rows are another article's now.
 
 
 @inlined
 def _draw(history: History, particles: _Particles, token: int, new_article: bool, weigh: bool) -> None:
-    """Draw the token's topic in every particle."""
+    """Draw the token's topic in every particle. Unless `new_article`, the last draw's rows for the article serve."""
     root, counts = history.root, particles.counts
     word, article = history.tokens.words[token], history.tokens.articles[token]
     gather_counts(history, root.word_topic, word, history.newest_by_word[word], BY_WORD, counts.word_topic)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from topicwire.operators.algorithms.alpha import refit
 from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.algorithms.interface import CountingAlgorithm, Fitted
-from topicwire.operators.algorithms.numerics import new_generator, table_bytes
+from topicwire.operators.algorithms.numerics import new_generator
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.algorithms.sampling import TOKEN_BYTES, Assignments, new_sums, sample
 from topicwire.operators.algorithms.tuned import Srem
@@ -25,7 +25,7 @@ PULL = 0.8  # A common word's count in a topic grows by this, times the topic's 
 FILLER_PART = 10  # The most used tenth of the topics are offered the words that every article has.
 FILLER_ALPHA = 0.017  # For each token of the average article.
 
-_SREM_SWEEPS = 3  # sREM's pass takes about as long as this many.
+_SREM_SWEEPS = 2  # sREM's pass takes about as long as this many.
 _CELL_TOKENS = 20_000  # A thread's task must dwarf the cost of handing it over.
 _MAX_BANDS = 16
 _TOKENS_AT_ONCE = 1 << 18
@@ -51,8 +51,7 @@ class Refined(CountingAlgorithm):
 
     @classmethod
     def memory(cls, size: Size, options: FitOptions) -> int:
-        srem = max(Srem.memory(size, options), table_bytes(2 * size.words, options.num_topics))
-        return super().memory(size, options) + TOKEN_BYTES * size.tokens + srem
+        return super().memory(size, options) + TOKEN_BYTES * size.tokens + Srem.memory(size, options)
 
     def steps(self) -> Iterator[float]:
         sweeps, counts, srem = self.options.sweeps, self.counts, Srem(self.corpus, self.options)
@@ -69,7 +68,7 @@ class Refined(CountingAlgorithm):
             each: Map = pool.map if min(self.options.threads, self._bands) > 1 else map
             with self._pretending(slice(None), start):
                 self._sweep(each)
-            summed = start
+            summed = start  # Its memory is free now.
             summed[:] = 0
             for sweep in range(sweeps):
                 if sweep < sweeps // SORTING_PART:
@@ -144,9 +143,8 @@ def _cut_into_cells(corpus: Corpus, frequencies: NDArray[np.int64], bands: int) 
         articles = np.repeat(np.arange(first, first + len(part.lengths), dtype=np.int32), np.diff(part.starts))
         cells = (articles % bands * bands + word_bands[words]).astype(np.uint8)
         order = np.argsort(cells, kind="stable")
-        for piece, chosen in zip(
-            pieces, np.split(order, np.bincount(cells, minlength=len(pieces)).cumsum()), strict=False
-        ):
+        ends = np.bincount(cells, minlength=len(pieces)).cumsum()
+        for piece, chosen in zip(pieces, np.split(order, ends[:-1]), strict=True):
             piece.append(np.repeat([words[chosen], articles[chosen]], counts[chosen], axis=1))
         first += len(part.lengths)
     keys = product(range(bands), range(bands))

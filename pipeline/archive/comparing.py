@@ -26,6 +26,7 @@ from topicwire.pipeline.state import new_state
 from topicwire.pipeline.views import _print_json, _print_table, table
 
 _LABEL_FIELDS = "labels", "label", "category"
+_SCORING_TABLES = 3
 _HEADINGS = "algorithm", "topics", "perplexity", "coherence", "diversity", "NMI", "seconds", "peak MB"
 
 
@@ -52,7 +53,7 @@ def compare_files(
 
     def check(size: Size) -> None:
         for name, options in runs:
-            require_memory(name, size, options)
+            require_memory(name, size, options, other_tables=_SCORING_TABLES)
 
     categories = _Categories(settings.label_field)
     with progress() as show:

@@ -21,12 +21,10 @@ def fit_files(
     files: Sequence[str], store: Store, model: ModelSettings, fields: FieldSettings, settings: FitSettings
 ) -> None:
     reader = FileReader(files, fields)
-    if store.snapshots():
-        raise UserError(
-            f"--state {store.url} holds a model already", "Give an empty place, or go on from that model with `label`."
-        )
+    _require_empty(store)
     store.check_writable()
     state = fit_state(articles_of(reader), model, settings)
+    _require_empty(store)  # A service may have started there meanwhile.
     save_plain(store, state)
     operator = state.operator
     log.info(
@@ -37,6 +35,13 @@ def fit_files(
         raise UserError(
             f"{reader.failed:,} of the lines could not be read",
             "The model was fitted to the others and saved; mend the lines above and give them to `label`.",
+        )
+
+
+def _require_empty(store: Store) -> None:
+    if store.snapshots():
+        raise UserError(
+            f"--state {store.url} holds a model already", "Give an empty place, or go on from that model with `label`."
         )
 
 
@@ -59,7 +64,7 @@ def fit_state(articles: Iterable[Article], model: ModelSettings, settings: FitSe
 def _refit(articles: Iterable[Article], state: State, settings: FitSettings, show: Show) -> None:
     name, entry, model = settings.algorithm, ALGORITHMS[settings.algorithm], state.operator.options
     options = entry.options(model.num_topics, model.seed, settings.thread_count, **settings.given())
-    corpus, _ = take_in(articles, state, lambda size: require_memory(name, size, options), show)
+    corpus, _ = take_in(articles, state, lambda size: require_memory(name, size, options, other_tables=1), show)
     algorithm = entry.load()(corpus, options)
     for share in algorithm.steps():
         show(f"Fitting with {name}", share)

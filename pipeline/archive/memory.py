@@ -1,5 +1,6 @@
 """Refuses a job that this machine's memory cannot hold."""
 
+import functools
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ _CORPUS_BYTES = 8  # At most, for each token.
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
+@functools.cache
 def usable_memory() -> float:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for path in _CONTAINER_LIMITS:
@@ -22,20 +24,18 @@ def usable_memory() -> float:
     return _USABLE_SHARE * min(limits)
 
 
-def require_memory(name: str, size: Size, options: FitOptions) -> None:
-    """`size` may be that of the articles read so far."""
-    needed, usable = _bytes_needed(name, size, options), usable_memory()
+def require_memory(name: str, size: Size, options: FitOptions, *, other_tables: int) -> None:
+    """`size` may be that of the articles read so far. The caller needs `other_tables` of words by topics itself."""
+    shared = _CORPUS_BYTES * size.tokens + table_bytes(other_tables * size.words, options.num_topics)
+    needed, usable = shared + ALGORITHMS[name].load().memory(size, options), usable_memory()
     if needed <= usable:
         return
-    other = DEFAULT if _bytes_needed(DEFAULT, size, options) < needed / 2 else "srem"
+    lighter = [
+        other for other in (DEFAULT, "srem") if shared + ALGORITHMS[other].load().memory(size, options) < needed / 2
+    ]
     fewer = "topics, articles, particles or revisits" if name == "particle-filter" else "topics or articles"
     raise UserError(
         f"{name} would need {needed / 1e9:,.1f} GB for {options.num_topics:,} topics and the first "
         f"{size.articles:,} articles, and this machine can spare {usable / 1e9:,.1f} GB",
-        f"Use fewer {fewer}" + ("." if name == other else f", or the algorithm {other}, which needs far less."),
+        f"Use fewer {fewer}" + (f", or the algorithm {lighter[0]}, which needs far less." if lighter else "."),
     )
-
-
-def _bytes_needed(name: str, size: Size, options: FitOptions) -> int:
-    shared = _CORPUS_BYTES * size.tokens + table_bytes(size.words, options.num_topics)
-    return shared + ALGORITHMS[name].load().memory(size, options)

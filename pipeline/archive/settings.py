@@ -75,9 +75,8 @@ class FitSettings(TuningSettings):
 
     @property
     def thread_count(self) -> int:
-        return self.threads or (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        )
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.threads or cores or 1
 
 
 class _Listing(click.ParamType):  # type: ignore[type-arg, unused-ignore]

@@ -47,6 +47,6 @@ def test_it_improves_on_its_start_and_on_as_many_plain_sweeps():
 
 def test_totals_beyond_what_float32_can_count_are_mended():
     tables = start("gibbs", planted_corpus()[0], 2).counts
-    tables.word_topic[:4, 0], tables.totals[0, 0] = counts._EXACT_BELOW / 2, counts._EXACT_BELOW
+    tables.word_topic[:4, 0], tables.totals[0, 0] = counts.EXACT_BELOW / 2, counts.EXACT_BELOW
     tables.mend_totals()
-    assert tables.totals[0, 0] == 2 * counts._EXACT_BELOW
+    assert tables.totals[0, 0] == 2 * counts.EXACT_BELOW
