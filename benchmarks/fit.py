@@ -24,7 +24,7 @@ from topicwire.operators.algorithms.numerics import Array
 from topicwire.operators.algorithms.options import FitOptions
 
 TOPICWIRE = Path(sys.executable).with_name("topicwire")
-PARITY_SWEEPS = 200
+PARITY_SWEEPS = 100
 
 
 class Task(NamedTuple):

@@ -69,7 +69,7 @@ def perform(run: Run, split: Split) -> Result:
 
     def note(algorithm: Algorithm, share: float) -> None:
         sweep = round(share * options.sweeps)
-        if run.algorithm in BATCH and run.num_topics in BY_SWEEP and sweep in SCORED_SWEEPS:
+        if run.algorithm in BATCH and run.num_topics in BY_SWEEP and sweep in SCORED_SWEEPS and not run.seed:
             curve[sweep] = score(split, smoothed(algorithm.fitted(), len(split.labels))).perplexity
 
     trial = run_trial(run.algorithm, options, split, note)

@@ -1,4 +1,4 @@
-"""The tables and plots of `benchmarks.papers`. Every figure is a mean over the seeds."""
+"""The tables and plots of `benchmarks.papers`. Figures are means over the seeds, but curves by sweep have one seed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -87,11 +87,7 @@ def plot_news(news: dict[str, list[Result]], path: Path) -> None:
         plots.draw(panels.pop(0), f"{data}: perplexity", "topics", by_topics)
         for count in BY_SWEEP:
             axes, curves = panels.pop(0), {name: cells.get((name, count), []) for name in BATCH}
-            by_sweep = {
-                name: [(sweep, fmean(result.by_sweep[sweep] for result in seeds)) for sweep in seeds[0].by_sweep]
-                for name, seeds in curves.items()
-                if seeds
-            }
+            by_sweep = {name: run.by_sweep.items() for name, seeds in curves.items() for run in seeds if run.by_sweep}
             plots.draw(axes, f"{data}: perplexity at {count} topics", "sweeps", by_sweep)
             for name in ("srem-paper", "particle-filter") if by_sweep else ():
                 axes.axhline(means[name, count], color=plots.style(name)["color"], linestyle="--", linewidth=1)

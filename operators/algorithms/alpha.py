@@ -23,9 +23,16 @@ class Evidence(NamedTuple):
         return Evidence(np.full(num_topics, alpha * exposure), np.full(1, float(exposure)))
 
 
-def refit(counts: Counts, alpha: float) -> None:
-    """One step from every article's counts, under a prior that is worth about one article and peaks at `alpha`."""
-    evidence = Evidence.prior(alpha, counts.num_topics, exposure=1)
+def refit_firmly(counts: Counts, alpha: float) -> None:
+    """With a prior that grows with the corpus. A random start spreads each article over all topics, and under a weak
+    prior that raises alpha, which keeps them spread.
+    """
+    refit(counts, alpha, strength=len(counts.article_topic))
+
+
+def refit(counts: Counts, alpha: float, strength: float) -> None:
+    """One step from every article's counts, under a prior that peaks at `alpha`. `strength` is the paper's b0."""
+    evidence = Evidence.prior(alpha, counts.num_topics, strength)
     _add_articles(counts.alpha, counts.article_topic, evidence)
     counts.alpha[0, : counts.num_topics] = evidence.gains / evidence.exposure
 

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicwire.operators.algorithms.numerics import topic_table
+from topicwire.operators.algorithms.numerics import add, topic_table
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.lanes import Floats
+from topicwire.operators.jit import inlined
+from topicwire.operators.lanes import Floats, Lanes
 
 EXACT_BELOW = 2**24  # From here on, float32 cannot count in ones.
 
@@ -42,3 +43,10 @@ class Counts(NamedTuple):
         """Make up for the steps that a huge topic's total has missed."""
         if self.totals[0, : self.num_topics].max() >= EXACT_BELOW:
             self.sum_totals()
+
+
+@inlined
+def add_counts(counts: Counts, word: int, article: int, row: int, block: int, amounts: Lanes) -> None:
+    add(counts.word_topic, word, block, amounts)
+    add(counts.article_topic, article, block, amounts)
+    add(counts.totals, row, block, amounts)

@@ -1,10 +1,10 @@
 """Collapsed variational Bayes (Teh, Newman and Welling, 2007), and its zero-order form (Asuncion et al., 2009)."""
 
 from topicwire.operators.algorithms.corpus import Corpus, Size, Tokens
-from topicwire.operators.algorithms.counts import Counts
+from topicwire.operators.algorithms.counts import Counts, add_counts
 from topicwire.operators.algorithms.numerics import exp, table_bytes
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.algorithms.responsibilities import Responsibilities, add
+from topicwire.operators.algorithms.responsibilities import Responsibilities
 from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import LANES, Floats, Lanes, load, maximum, prefetch, splat, store, total
 
@@ -61,9 +61,9 @@ def _sweep(tokens: Tokens, phi: Floats, counts: Counts, variances: Counts, secon
             for block in range(0, phi.shape[1], LANES):
                 new = load(phi, token, block) * scale
                 store(phi, token, block, new)
-                _put_in(counts, word, article, block, new)
+                add_counts(counts, word, article, 0, block, new)
                 if second_order:
-                    _put_in(variances, word, article, block, new - new * new)
+                    add_counts(variances, word, article, 0, block, new - new * new)
 
 
 @inlined
@@ -79,10 +79,3 @@ def _reduce(table: Floats, row: int, block: int, amounts: Lanes) -> Lanes:
     rest = maximum(load(table, row, block) - amounts, 0)
     store(table, row, block, rest)
     return rest
-
-
-@inlined
-def _put_in(counts: Counts, word: int, article: int, block: int, amounts: Lanes) -> None:
-    add(counts.word_topic, word, block, amounts)
-    add(counts.article_topic, article, block, amounts)
-    add(counts.totals, 0, block, amounts)

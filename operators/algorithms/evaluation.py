@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from topicwire.operators.algorithms.corpus import Corpus
 from topicwire.operators.algorithms.interface import Fitted
-from topicwire.operators.algorithms.numerics import Array, topic_table
-from topicwire.operators.algorithms.responsibilities import add
+from topicwire.operators.algorithms.numerics import Array, add, topic_table
 from topicwire.operators.bags import Bags
 from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import LANES, Floats, load, splat, store, total

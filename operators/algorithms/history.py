@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.algorithms.counts import Counts
+from topicwire.operators.algorithms.numerics import copy_row
 from topicwire.operators.algorithms.sampling import UNASSIGNED, Assignments, add_token
 from topicwire.operators.byte_ops import unsigned
 from topicwire.operators.jit import inlined
-from topicwire.operators.lanes import LANES, Floats, load, store
+from topicwire.operators.lanes import Floats
 
 # Columns of `changes`. The last two link to the change before this one that has the same word, or the same article.
 _TOKEN, _OLD, _NEW, _FIRST, _END, BY_WORD, BY_ARTICLE, COLUMNS = range(8)
@@ -46,12 +47,6 @@ def record(history: History, token: int, old: int, new: int, first: int, end: in
     change[BY_WORD], change[BY_ARTICLE] = history.newest_by_word[word], history.newest_by_article[article]
     history.newest_by_word[word] = history.newest_by_article[article] = index
     history.size[0] += 1
-
-
-@inlined
-def copy_row(source: Floats, row: int, target: Floats, target_row: int) -> None:
-    for block in range(0, source.shape[1], LANES):
-        store(target, target_row, block, load(source, row, block))
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""What the algorithms' kernels share: random numbers, the digamma function and the exponential."""
+"""What the algorithms' kernels share: tables by topic, random numbers, the digamma function and the exponential."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.jit import inlined
-from topicwire.operators.lanes import LANES, Floats, Lanes, aligned, maximum, splat, whole_lanes
+from topicwire.operators.lanes import LANES, Floats, Lanes, aligned, load, maximum, splat, store, whole_lanes
 
 Array = NDArray[np.float64]
 Generator = NDArray[np.int64]  # Each draw advances its first number.
@@ -23,6 +23,17 @@ def topic_table(rows: int, num_topics: int) -> Floats:
 
 def table_bytes(rows: int, num_topics: int) -> int:
     return 4 * rows * whole_lanes(num_topics)
+
+
+@inlined
+def add(table: Floats, row: int, block: int, amounts: Lanes) -> None:
+    store(table, row, block, load(table, row, block) + amounts)
+
+
+@inlined
+def copy_row(source: Floats, row: int, target: Floats, target_row: int) -> None:
+    for block in range(0, source.shape[1], LANES):
+        store(target, target_row, block, load(source, row, block))
 
 
 def new_generator(*seeds: int) -> Generator:

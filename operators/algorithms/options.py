@@ -49,12 +49,14 @@ class Entry(NamedTuple):
 _BATCH = "sweeps", "alpha", "word_prior"
 DEFAULT = "refined"
 ALGORITHMS = {
-    "refined": Entry("refined", "Refined", _BATCH, {"sweeps": lambda topics: min(6 * topics, 60), "word_prior": 0.025}),
+    "refined": Entry(
+        "refined", "Refined", _BATCH, {"sweeps": lambda topics: min(6 * topics, 100), "word_prior": 0.025}
+    ),
     "srem": Entry("tuned", "Srem", ("half_life",), {}),
     "srem-paper": Entry("rem", "PaperSrem", ("article_sweeps", "alpha", "word_prior"), {}),
-    "irem": Entry("rem", "Irem", _BATCH, {"word_prior": 0.03}),
+    "irem": Entry("rem", "Irem", _BATCH, {"alpha": 1.5, "word_prior": 0.03}),
     "vb": Entry("vb", "Vb", _BATCH, {"alpha": 1.0, "word_prior": 0.2}),
-    "cvb": Entry("cvb", "Cvb", _BATCH, {"alpha": 1.0, "word_prior": 0.1}),
+    "cvb": Entry("cvb", "Cvb", _BATCH, {"word_prior": 0.1}),
     "cvb0": Entry("cvb", "Cvb0", _BATCH, {}),
     "gibbs": Entry("gibbs", "Gibbs", _BATCH, {"sweeps": 500}),
     "olda": Entry("gibbs", "OnlineGibbs", _BATCH, {"sweeps": 200, "revisits": 0}),

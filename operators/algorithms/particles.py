@@ -14,7 +14,6 @@ from topicwire.operators.algorithms.history import (
     BY_WORD,
     COLUMNS,
     History,
-    copy_row,
     gather_counts,
     gather_topics,
     hand_down,
@@ -23,6 +22,7 @@ from topicwire.operators.algorithms.history import (
 from topicwire.operators.algorithms.numerics import (
     Array,
     Generator,
+    copy_row,
     table_bytes,
     topic_table,
     uniform,

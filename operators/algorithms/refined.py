@@ -18,7 +18,7 @@ from topicwire.operators.algorithms.sampling import TOKEN_BYTES, Assignments, ne
 from topicwire.operators.algorithms.tuned import Srem
 from topicwire.operators.lanes import Floats
 
-SORTING_PART = 2  # In the first half of the sweeps, common words are hurried towards few topics.
+SORTING_PART = 3  # In the first third of the sweeps, common words are hurried towards few topics.
 AVERAGED_PART = 3  # The result is the mean of the last third.
 COMMON_WORDS, COMMON_TOKENS = 1000, 100  # A common word is among this many, and has this many tokens.
 PULL = 0.8  # A common word's count in a topic grows by this, times the topic's share of the word.
@@ -76,7 +76,7 @@ class Refined(CountingAlgorithm):
                 else:
                     self._sweep(each)
                 if sweep % 2:
-                    refit(counts, self.options.alpha)
+                    refit(counts, self.options.alpha, strength=1)
                 if sweep >= sweeps - averaged:
                     summed += counts.word_topic[:, : counts.num_topics]
                 yield (_SREM_SWEEPS + sweep + 1) / (_SREM_SWEEPS + sweeps)

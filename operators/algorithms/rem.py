@@ -9,9 +9,9 @@ from topicwire.operators.algorithms.alpha import Evidence, add_article
 from topicwire.operators.algorithms.corpus import Corpus, Size, Tokens
 from topicwire.operators.algorithms.counts import Counts
 from topicwire.operators.algorithms.interface import Algorithm, Fitted, topic_uses
-from topicwire.operators.algorithms.numerics import exp_digamma, table_bytes, topic_table
+from topicwire.operators.algorithms.numerics import add, exp_digamma, table_bytes, topic_table
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.algorithms.responsibilities import Responsibilities, add, part_bytes, random_parts
+from topicwire.operators.algorithms.responsibilities import Responsibilities, part_bytes, random_parts
 from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import LANES, Floats, Lanes, largest, load, maximum, prefetch, splat, store, total
 
@@ -32,6 +32,9 @@ class _Scratch(NamedTuple):
 
 class Irem(Responsibilities):
     """Sweeps the corpus, and swaps each article's old counts for its new ones."""
+
+    # An article's own counts are in its beta, and would hold it to whichever topics it started with.
+    starts_by_article = False
 
     @classmethod
     def memory(cls, size: Size, options: FitOptions) -> int:
@@ -61,7 +64,7 @@ class PaperSrem(Algorithm):
         evidence, trial = (Evidence.prior(options.alpha, num_topics, PRIOR_EXPOSURE) for _ in range(2))
         scratch, totals = _Scratch.sized_for(self.corpus, num_topics), np.zeros(num_topics)
         words_seen = done = 0
-        for part, tokens, phi in random_parts(self.corpus, num_topics, self.generator):
+        for part, tokens, phi in random_parts(self.corpus, num_topics, self.generator, by_article=False):
             counts = self.counts = self.counts._replace(article_topic=topic_table(len(part.lengths), num_topics))
             words_seen = _single_pass(tokens, phi, counts, words_seen, options.article_sweeps, evidence, trial, scratch)
             # In float32, a long archive's totals would stop growing.

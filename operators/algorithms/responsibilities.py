@@ -3,14 +3,16 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from topicwire.operators.algorithms.alpha import refit
+import numpy as np
+
+from topicwire.operators.algorithms.alpha import refit_firmly
 from topicwire.operators.algorithms.corpus import Corpus, Size, Tokens
 from topicwire.operators.algorithms.counts import Counts
 from topicwire.operators.algorithms.interface import CountingAlgorithm
-from topicwire.operators.algorithms.numerics import Generator, table_bytes, topic_table, uniform
+from topicwire.operators.algorithms.numerics import Generator, add, copy_row, table_bytes, topic_table, uniform
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, Lanes, load, store, whole_lanes
+from topicwire.operators.jit import kernel
+from topicwire.operators.lanes import LANES, Floats, load, store, whole_lanes
 
 _RECOUNT_SWEEPS = 10  # Running sums in float32 drift, so they are made afresh this often.
 _CELLS_AT_ONCE = 1 << 20
@@ -19,10 +21,12 @@ _CELLS_AT_ONCE = 1 << 20
 class Responsibilities(CountingAlgorithm):
     """A batch algorithm that stores a row of `phi` for each token, and refits alpha after each sweep."""
 
+    starts_by_article = True
+
     def __init__(self, corpus: Corpus, options: FitOptions) -> None:
         super().__init__(corpus, options)
         self.tokens = corpus.tokens(self.generator)
-        self.phi = random_phi(len(self.tokens.words), options.num_topics, self.generator)
+        self.phi = random_phi(self.tokens, options.num_topics, self.generator, by_article=self.starts_by_article)
 
     @classmethod
     def memory(cls, size: Size, options: FitOptions) -> int:
@@ -33,7 +37,7 @@ class Responsibilities(CountingAlgorithm):
             if not sweep % _RECOUNT_SWEEPS:
                 self._recount()
             self._sweep()
-            refit(self.counts, self.options.alpha)
+            refit_firmly(self.counts, self.options.alpha)
             yield (sweep + 1) / self.options.sweeps
 
     def _recount(self) -> None:
@@ -48,17 +52,20 @@ class Responsibilities(CountingAlgorithm):
     def _sweep(self) -> None: ...
 
 
-def random_phi(tokens: int, num_topics: int, generator: Generator) -> Floats:
-    phi = topic_table(tokens, num_topics)
-    _randomize(phi, num_topics, generator)
+def random_phi(tokens: Tokens, num_topics: int, generator: Generator, *, by_article: bool) -> Floats:
+    """A draw for each token; or one for each article, which sets the topics further apart."""
+    phi = topic_table(len(tokens.words), num_topics)
+    _randomize(tokens, phi, num_topics, by_article, generator)
     return phi
 
 
-def random_parts(corpus: Corpus, num_topics: int, generator: Generator) -> Iterator[tuple[Corpus, Tokens, Floats]]:
+def random_parts(
+    corpus: Corpus, num_topics: int, generator: Generator, *, by_article: bool
+) -> Iterator[tuple[Corpus, Tokens, Floats]]:
     """The corpus a little at a time, with random responsibilities, for algorithms that do not keep them."""
     for part in corpus.parts(_CELLS_AT_ONCE // whole_lanes(num_topics)):
         tokens = part.tokens(generator)
-        yield part, tokens, random_phi(len(tokens.words), num_topics, generator)
+        yield part, tokens, random_phi(tokens, num_topics, generator, by_article=by_article)
 
 
 def part_bytes(size: Size, num_topics: int) -> int:
@@ -68,19 +75,20 @@ def part_bytes(size: Size, num_topics: int) -> int:
 
 
 @kernel
-def _randomize(phi: Floats, num_topics: int, generator: Generator) -> None:
-    for token in range(len(phi)):
-        whole = 0.0
-        for topic in range(num_topics):
-            phi[token, topic] = draw = 1 - uniform(generator)
-            whole += draw
-        for block in range(0, phi.shape[1], LANES):
-            store(phi, token, block, load(phi, token, block) * (1 / whole))
-
-
-@inlined
-def add(table: Floats, row: int, block: int, amounts: Lanes) -> None:
-    store(table, row, block, load(table, row, block) + amounts)
+def _randomize(tokens: Tokens, phi: Floats, num_topics: int, by_article: bool, generator: Generator) -> None:
+    for article in range(len(tokens.starts) - 1):
+        first = tokens.starts[article]
+        for token in range(first, tokens.starts[article + 1]):
+            if by_article and token > first:
+                copy_row(phi, first, phi, token)
+                continue
+            whole = 0.0
+            for topic in range(num_topics):
+                chance = 1 - uniform(generator)
+                phi[token, topic] = draw = -np.log(chance) if by_article else chance
+                whole += draw
+            for block in range(0, phi.shape[1], LANES):
+                store(phi, token, block, load(phi, token, block) * (1 / whole))
 
 
 @kernel

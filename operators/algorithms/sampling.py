@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.algorithms.counts import Counts
+from topicwire.operators.algorithms.counts import Counts, add_counts
 from topicwire.operators.algorithms.numerics import Generator, topic_table, uniform
 from topicwire.operators.byte_ops import unsigned
 from topicwire.operators.jit import inlined, kernel
@@ -40,9 +40,7 @@ def new_sums(num_topics: int) -> Floats:
 def add_token(counts: Counts, word: int, article: int, row: int, topic: int, change: int) -> None:
     """By whole lanes, since a wide read has to wait long for a narrow write."""
     block, step = topic & -LANES, load(_ONLY, topic & (LANES - 1), 0) * change
-    store(counts.word_topic, word, block, load(counts.word_topic, word, block) + step)
-    store(counts.article_topic, article, block, load(counts.article_topic, article, block) + step)
-    store(counts.totals, row, block, load(counts.totals, row, block) + step)
+    add_counts(counts, word, article, row, block, step)
 
 
 @inlined

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from topicwire.operators.algorithms.alpha import refit
+from topicwire.operators.algorithms.alpha import refit_firmly
 from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.algorithms.counts import Counts
 from topicwire.operators.algorithms.interface import CountingAlgorithm
-from topicwire.operators.algorithms.numerics import digamma, exp_digamma, table_bytes, topic_table
+from topicwire.operators.algorithms.numerics import add, digamma, exp_digamma, table_bytes, topic_table
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.algorithms.responsibilities import add, part_bytes, random_parts, tally
+from topicwire.operators.algorithms.responsibilities import part_bytes, random_parts, tally
 from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import LANES, Floats, largest, load, maximum, splat, store, total
 
@@ -23,7 +23,7 @@ class Vb(CountingAlgorithm):
     def __init__(self, corpus: Corpus, options: FitOptions) -> None:
         super().__init__(corpus, options)
         articles = self.counts.article_topic
-        for part, tokens, phi in random_parts(corpus, options.num_topics, self.generator):
+        for part, tokens, phi in random_parts(corpus, options.num_topics, self.generator, by_article=True):
             tally(tokens, phi, self.counts.word_topic, articles, False)
             articles = articles[len(part.lengths) :]
 
@@ -37,7 +37,7 @@ class Vb(CountingAlgorithm):
         for sweep in range(self.options.sweeps):
             self.counts.sum_totals()
             _sweep(self.corpus, self.counts, beta, scratch)
-            refit(self.counts, self.options.alpha)
+            refit_firmly(self.counts, self.options.alpha)
             yield (sweep + 1) / self.options.sweeps
 
 

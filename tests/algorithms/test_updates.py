@@ -34,7 +34,7 @@ def alpha_terms(alpha, topic_counts):
 
 def refitted(alpha, topic_counts):
     gains, exposure = alpha_terms(alpha, topic_counts)
-    return (ALPHA + gains) / (1 + exposure)
+    return (ALPHA * len(topic_counts) + gains) / (len(topic_counts) + exposure)
 
 
 def assert_equal_models(model, word_topic, alpha):
@@ -99,7 +99,7 @@ def test_each_sweep_of_vb(num_topics, monkeypatch):
 def test_each_article_of_algorithm_4(num_topics, monkeypatch):
     monkeypatch.setattr(responsibilities, "_CELLS_AT_ONCE", 300)
     model = start("srem-paper", CORPUS, num_topics, article_sweeps=3, **OPTIONS)
-    parts = responsibilities.random_parts(CORPUS, num_topics, numerics.new_generator(0))
+    parts = responsibilities.random_parts(CORPUS, num_topics, numerics.new_generator(0), by_article=False)
     counts, seen = np.zeros((CORPUS.num_words, num_topics)), 0
     shape, rate = np.full(num_topics, 1 + ALPHA * PRIOR_EXPOSURE), PRIOR_EXPOSURE
     for _, (_, tokens, random_phi) in zip(model.steps(), parts, strict=True):
