@@ -34,7 +34,7 @@ class Srem(Algorithm):
         for part in self.corpus.parts(_TOKENS_IN_A_STEP):
             bags = part.bags()
             while len(bags.unknown):
-                learned = self.model.run(bags, learn_until=sys.maxsize, min_weight=1)
+                learned = self.model.run(bags, learn_until=sys.maxsize, min_weight=1.0)
                 self.model.take_first_used()
                 self.model.give_birth()
                 bags = bags.after(len(learned.tokens))
