@@ -8,7 +8,7 @@ from benchmarks.grid.peers import PEERS, TOMOTOPY, VOWPAL_WABBIT
 from benchmarks.grid.task import OURS
 
 USUAL_TOPICS = 100
-# The headline cells show the others to be several times slower than these.
+# In the headline cells the others are several times slower, except that scikit-learn's inference is about as fast.
 FASTEST = VOWPAL_WABBIT, TOMOTOPY
 SMALL, FULL = Source(2_000), Source(300_000)
 QUIX, BARE_LOOP = "Quix Streams", "bare loop"

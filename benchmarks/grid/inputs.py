@@ -38,7 +38,8 @@ class Source(NamedTuple):
     @property
     def scored_as(self) -> "Source":
         """Markup, script and the stream's length change the tokenizer's work, and leave the subjects as they were."""
-        return self if self.form in ("headlines", "long reads") else Source(self.origin)
+        form = self.form.removeprefix("long stream of ")
+        return Source(self.origin, form) if form in ("headlines", "long reads") else Source(self.origin)
 
 
 def stream(texts: Sequence[str], count: int) -> list[str]:

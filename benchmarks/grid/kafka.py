@@ -30,6 +30,7 @@ class Wire:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._producer.flush(10)
         created = [name for name in self._admin.list_topics(timeout=10).topics if name.startswith(self.input_topic)]
         for future in self._admin.delete_topics(created).values():
             future.result()
@@ -40,6 +41,7 @@ class Wire:
     def send(self, message: bytes) -> None:
         """Under the number of messages before it, as its key."""
         self._producer.produce(self.input_topic, message, str(self.sent))
+        self._producer.poll(0)
         self.sent += 1
 
     def fill(self, path: str) -> None:

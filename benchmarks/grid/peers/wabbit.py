@@ -84,7 +84,8 @@ class Batches(_Wabbit):
         return self.process(self.prepare(articles))
 
     def start_up(self) -> None:
-        self.open()
+        """Its first and last minibatches each go through the whole table of weights."""
+        self.open("-d", self.prepare([[]])[0])
 
 
 class OneByOne(_Wabbit):
