@@ -92,15 +92,23 @@ class Store:
                     str(name), data, mode="create" if exclusive else "overwrite", use_multipart=False
                 )
             except AlreadyExistsError as error:
-                raise UserError(
-                    f"another command saved to {self.url} meanwhile, so this one's learning was not saved",
-                    "Run it again once the other has finished.",
-                ) from error
+                raise self._outrun() from error
+            # The name may be free only because the other command's older snapshots were pruned.
+            if exclusive and self.snapshots()[-1].name > name:
+                with suppress(FileNotFoundError):
+                    self._client().delete(str(name))
+                raise self._outrun()
             if self._folder:
                 _sync(self._folder / str(name))
                 _sync(self._folder)
             if self._client().head(str(name))["size"] != len(data):
                 raise OSError(f"{name} was stored at the wrong size")
+
+    def _outrun(self) -> UserError:
+        return UserError(
+            f"another command saved to {self.url} meanwhile, so this one's work was not saved",
+            "Run it again once the other has finished.",
+        )
 
     def prune(self, written: SnapshotName, keep: int) -> SnapshotName:
         """Delete all but the newest `keep` snapshots up to the one just written, and return the oldest that is left."""

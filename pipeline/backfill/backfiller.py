@@ -1,6 +1,6 @@
 """A leader that writes an archive's records first, and stops once it is past the archive's articles in the input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from topicwire.pipeline.backfill.archive import Item, batches_after
 from topicwire.pipeline.backfill.overlap import ArchivedArticles, Position
+from topicwire.pipeline.backfill.placement import partitioner_for
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Backfilled, Progress
 from topicwire.pipeline.kafka.polling import offset_of, partition_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
-from topicwire.pipeline.kafka.writer import ANY_PARTITION, Outgoing
+from topicwire.pipeline.kafka.writer import Outgoing
 from topicwire.pipeline.logs import log, occasional_log
 from topicwire.pipeline.reading.articles import Reason, Unreadable
 from topicwire.pipeline.reading.files import FileReader
@@ -62,14 +63,24 @@ class Backfiller(Leader):
     def _write_archive(self, archived: ArchivedArticles) -> None:
         reader, done = FileReader(self._job.files, self._context.fields), self.progress.backfilled or Backfilled(0, 0)
         self._commit_records([], done)
+        partition_for = partitioner_for(self._context.cluster)
         for items, reached in batches_after(done, reader, archived):
-            self._context.pause()
-            self._confirm_leadership()
-            self._commit_records(list(self._records(items, reader)), reached)
+            self._attend()
+            self._commit_records(list(self._records(items, reader, partition_for)), reached)
             _progress_log.info("Wrote %d of the archive's records.", reached.records)
         self._job.bad_lines = reader.failed
 
-    def _records(self, items: list[Item], reader: FileReader) -> Iterator[Outgoing]:
+    def _attend(self) -> None:
+        """What the loop does between its batches."""
+        self._context.pause()
+        self._confirm_leadership()
+        self._answer_edits()
+        if self._uploader.is_due():
+            self._uploader.start(self.state)
+
+    def _records(
+        self, items: list[Item], reader: FileReader, partition_for: Callable[[bytes], int]
+    ) -> Iterator[Outgoing]:
         cluster, encoder = self._context.cluster, self._encoder
         room = cluster.max_message_bytes(cluster.settings.output_topic) - _RECORD_OVERHEAD_BYTES
         articles, all_topics = [item.article for item in items if item.article], self._context.record.all_topics
@@ -83,7 +94,7 @@ class Backfiller(Leader):
             else:
                 value = encoder.encode_deletion(identifier)
             if isinstance(value, bytes) and len(key) + len(value) <= room:
-                yield Outgoing(cluster.settings.output_topic, value, key, ANY_PARTITION, None)
+                yield Outgoing(cluster.settings.output_topic, value, key, partition_for(key), None)
             else:
                 too_large = Unreadable(Reason.UNDELIVERABLE, "its record is too large for the output topic")
                 reader.report(source.file, source.line, too_large if isinstance(value, bytes) else value)
@@ -100,7 +111,7 @@ class Backfiller(Leader):
         starts, reader = context.cluster.first_offsets(topic, self._ends), context.reader(context.fields)
         with closing(RangeReader(context.cluster, topic)) as ranges:
             for _, _, messages in ranges.scan(self.progress.input_id, starts, self._ends):
-                context.pause()
+                self._attend()
                 yield from parse_messages(messages, reader, self.progress)
 
     def take(self) -> list[Message]:

@@ -7,6 +7,7 @@ from topicwire.operators.edits import Block, Edit, Hide, Merge, Name, Pin, Resiz
 from topicwire.operators.matching import SAME_SUBJECT
 from topicwire.pipeline.editing.usage import ACTIONS
 from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.logs import log
 from topicwire.pipeline.state import require_newest
 from topicwire.pipeline.store import Store
 
@@ -41,8 +42,12 @@ def _number(text: str) -> int:
 
 def _inherited(operator: TopicOperator, old: TopicOperator) -> list[Edit]:
     """It only adds. Where several edited topics have one counterpart, the most similar has the say."""
-    edited = {topic.id for topic in old.topics(0) if topic.named or topic.pinned or topic.hidden}
+    edited = {topic.id: topic for topic in old.topics(0) if topic.named or topic.pinned or topic.hidden}
     matches = sorted(old.match(operator), key=lambda match: match.similarity)
     heirs = {match.new: match.old for match in matches if match.old in edited and match.similarity >= SAME_SUBJECT}
+    for topic in sorted(edited.keys() - heirs.values()):
+        log.warning(
+            "The edits of topic %d, %s, are left out: it has no counterpart of its own.", topic, edited[topic].label
+        )
     edits = operator.edits_from(old, {old_id: new_id for new_id, old_id in heirs.items() if new_id is not None})
     return [edit for edit in edits if getattr(edit, "on", None) or getattr(edit, "text", None)]

@@ -22,17 +22,15 @@ def edit_model(store: Store, location: ServiceLocation, action: str, arguments: 
         if state.checkpoint:
             from topicwire.pipeline.editing.sending import send_to_service
 
-            edited = send_to_service(store, state, location, edits)
+            state = send_to_service(store, state, location, edits)
         else:
             state.operator.edit(*edits)
             save_plain(store, state)
-            edited = state
     except EditError as error:
         raise UserError(str(error), "Nothing has changed.") from error
-    if edited:
-        log.info("Made %s.", "the edit" if len(edits) == 1 else f"{len(edits)} edits")
-        if edited.operator.blocked - blocked:
-            _tell_of_takedown(entries, edited.operator)
+    log.info("Made %s.", "the edit" if len(edits) == 1 else f"{len(edits)} edits")
+    if state.operator.blocked - blocked:
+        _tell_of_takedown(entries, state.operator)
 
 
 def _tell_of_takedown(entries_before: list[CatalogueEntry], operator: TopicOperator) -> None:

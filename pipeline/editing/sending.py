@@ -8,6 +8,7 @@ from confluent_kafka import KafkaError, KafkaException, Message
 from topicwire.operators import EditError
 from topicwire.operators.edits import Edit
 from topicwire.pipeline.editing.requests import EditRequest, encode_request
+from topicwire.pipeline.editing.standing_in import OnlyLeaderCanError, stand_in
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.interventions import talking_to
 from topicwire.pipeline.journal import Checkpoint, Edited, RequestPosition
@@ -15,7 +16,6 @@ from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of
 from topicwire.pipeline.kafka.properties import Kind, load_properties
-from topicwire.pipeline.logs import log
 from topicwire.pipeline.settings import KafkaSettings, ServiceLocation, flag_name
 from topicwire.pipeline.state import State, require_newest
 from topicwire.pipeline.store import SnapshotName, Store
@@ -23,24 +23,23 @@ from topicwire.pipeline.store import SnapshotName, Store
 _ANSWER_SECONDS = 60
 _SNAPSHOT_SECONDS = 60
 _DELIVERY_SECONDS = 15
+_WAITING = "The edit waits in Kafka, and the next leader makes or refuses it before its first article: see its log."
 
 
-def send_to_service(store: Store, state: State, location: ServiceLocation, edits: list[Edit]) -> State | None:
-    """The edited state, or None if the service is stopped and the edits wait for it. A refusal raises `EditError`."""
+def send_to_service(store: Store, state: State, location: ServiceLocation, edits: list[Edit]) -> State:
+    """Returns the edited state. A refusal raises `EditError`."""
     assert state.checkpoint
     cluster = _cluster_of(state.checkpoint, location)
     with talking_to(cluster), closing(JournalReader(cluster)) as journal:
         if cluster.owner() != state.checkpoint.owner:
             raise UserError(f"--state {store.url} belongs to a pipeline on other brokers", "Check --brokers.")
-        is_running = cluster.group_size(f"{cluster.settings.pipeline_id}-election") > 0
-        if not is_running:
-            # Nobody could refuse it in time, so it is tried on the snapshot.
-            state.operator.copy().edit(*edits)
         journal.start_at(journal.end_offset(committed=True))
         request = _produce(cluster, EditRequest(state.lineage, edits))
-        if not is_running:
-            log.info("The service is stopped. It will make the edit before its next article.")
-            return None
+        if not cluster.group_size(f"{cluster.settings.pipeline_id}-election"):
+            try:
+                stand_in(cluster, store, state)
+            except OnlyLeaderCanError as error:
+                raise UserError(f"the service is stopped, and {error}", _WAITING) from error
         journal_offset = _await_answer(journal, request)
     return _await_snapshot(store, SnapshotName(state.generation, journal_offset))
 
@@ -80,10 +79,7 @@ def _await_answer(journal: JournalReader, request: RequestPosition) -> int:
                 if entry.refusal:
                     raise EditError(entry.refusal)
                 return offset
-    raise UserError(
-        f"the service has not answered for {_ANSWER_SECONDS} s",
-        "The edit waits in Kafka, and will be made or refused once a replica leads: see its log.",
-    )
+    raise UserError(f"the service has not answered for {_ANSWER_SECONDS} s", _WAITING)
 
 
 def _await_snapshot(store: Store, name: SnapshotName) -> State:

@@ -5,14 +5,18 @@ from contextlib import suppress
 
 from confluent_kafka import KafkaException
 
-from topicwire.operators.edits import Edit, EditError
+from topicwire.operators.edits import Edit, EditError, Resize
+from topicwire.operators.options import ModelOptions
 from topicwire.pipeline import metrics
+from topicwire.pipeline.archive.memory import usable_memory
 from topicwire.pipeline.editing.requests import decode_request
 from topicwire.pipeline.journal import Edited, RequestPosition
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.log_reader import LogReader
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.state import State
+
+_TABLES_AT_A_SNAPSHOT = 2.5  # The counts, their copy, and their stored form.
 
 
 class EditInbox:
@@ -32,21 +36,40 @@ class EditInbox:
             refusal = None
             try:
                 edits = decode_request(value, state.lineage)
+                _require_memory(edits, state.operator.options)
                 state.operator.edit(*edits)
             except EditError as error:
                 edits, refusal = [], str(error)
+            except MemoryError:
+                edits, refusal = [], "the leader lacks the memory for it"
             yield Edited(RequestPosition(self._topic_id, offset), edits, refusal, state.operator.next_topic_id)
 
-    def settle(self, answer: Edited) -> None:
+    def discard(self, answer: Edited) -> None:
         """Call this once the journal has the answer."""
-        if answer.refusal:
-            log.warning("Refused an edit: %s.", answer.refusal)
-        else:
-            log.info("Applied an edit: %s.", ", ".join(sorted({type(edit).__name__.lower() for edit in answer.edits})))
-            metrics.EDITS.inc(len(answer.edits))
         # Deleting is optional, and only keeps the topic from holding names for good.
         with suppress(KafkaException):
             self._cluster.delete_below(self._cluster.settings.edits_topic, {0: answer.request.offset + 1})
 
     def close(self) -> None:
         self._reader.close()
+
+
+def report(answer: Edited) -> None:
+    if answer.refusal:
+        log.warning("Refused an edit: %s.", answer.refusal)
+    else:
+        log.info("Made an edit: %s.", ", ".join(sorted({type(edit).__name__.lower() for edit in answer.edits})))
+        metrics.EDITS.inc(len(answer.edits))
+
+
+def _require_memory(edits: list[Edit], options: ModelOptions) -> None:
+    """A leader that the system killed would leave the request for the next one, and so on for ever."""
+    for size in [
+        edit.num_topics for edit in edits if isinstance(edit, Resize) and edit.num_topics > options.num_topics
+    ]:
+        needed, usable = _TABLES_AT_A_SNAPSHOT * 4 * size * options.max_words, usable_memory()
+        if needed > usable:
+            raise EditError(
+                f"{size:,} topics need {needed / 1e9:,.1f} GB once the vocabulary is full, "
+                f"and the leader can spare {usable / 1e9:,.1f} GB"
+            )

@@ -17,7 +17,7 @@ from topicwire.pipeline.logs import log
 from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.service.catalogue import open_catalogue
 from topicwire.pipeline.service.context import Context
-from topicwire.pipeline.service.edit_inbox import EditInbox
+from topicwire.pipeline.service.edit_inbox import EditInbox, report
 from topicwire.pipeline.service.replica import Replica
 from topicwire.pipeline.service.snapshot_watch import watch_snapshots
 from topicwire.pipeline.service.status import Phase
@@ -140,7 +140,8 @@ class Leadership:
             with self._context.status.stage("commit"):
                 journal_offset = self._writer.commit(self._catalogue.changes(self.state), answer)
             self.state.checkpoint = self.checkpoint.after(journal_offset, answer)
-            self._inbox.settle(answer)
+            self._inbox.discard(answer)
+            report(answer)
             if answer.edits:
                 # Label workers and the commands that read the state see an edit only in a snapshot.
                 self._uploader.note_change(0, urgent=True)

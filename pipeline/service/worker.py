@@ -6,8 +6,9 @@ from contextlib import ExitStack, closing
 
 from confluent_kafka import Message
 
+from topicwire.operators.edits import Block
 from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError
-from topicwire.pipeline.journal import Entry, Offsets, Progress
+from topicwire.pipeline.journal import Edited, Entry, Offsets, Progress
 from topicwire.pipeline.kafka.cluster import Cluster, positions
 from topicwire.pipeline.kafka.input_reader import past_expiry
 from topicwire.pipeline.kafka.log_reader import JournalReader
@@ -72,7 +73,7 @@ class Worker:
             self._announce_waiting()
             context.pause(1)
         self.state = self._newest = state
-        self._checkpoint, self._listed = state.checkpoint, listed
+        self._checkpoint, self._listed, self._blocked_at = state.checkpoint, listed, state.name
         self._journal.start_at(max(self._journal.first_offset(), state.checkpoint.journal_offset + 1))
 
     def _load_newer_snapshot(self) -> None:
@@ -85,8 +86,8 @@ class Worker:
 
     def _wait_for_learner(self) -> None:
         self._follow(self._journal.until(self._journal.end_offset(committed=True)))
-        # A blank model would give every article an empty assignment.
-        while not (self._may_label() and self._newest.operator.articles):
+        # A blank model would give every article an empty assignment, and an old one may hold a blocked word.
+        while not (self._may_label() and self._newest.operator.articles and self._newest.name >= self._blocked_at):
             self._announce_waiting()
             self._context.pause()
             self._watch.check()
@@ -100,6 +101,8 @@ class Worker:
     def _follow(self, entries: Iterable[tuple[int, Entry]]) -> None:
         for offset, entry in entries:
             self._checkpoint = self._checkpoint.after(offset, entry)
+            if isinstance(entry, Edited) and any(isinstance(edit, Block) for edit in entry.edits):
+                self._blocked_at = self._blocked_at._replace(journal_offset=offset)
 
     def _may_label(self) -> bool:
         return self._checkpoint.role is Role.LEARN and self.progress.delegated_partitions > 0

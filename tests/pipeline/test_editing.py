@@ -114,3 +114,14 @@ def test_prune_keeps_older_snapshots_while_the_newest_is_damaged(state):
     second.write_bytes(second.read_bytes()[:-9])
     assert "damaged" in error_line("prune", "--state", state)
     assert first.exists()
+
+
+def test_a_slow_command_cannot_save_a_blocked_word_into_a_pruned_place(state):
+    store = Store(str(state))
+    slow = require_newest(store)
+    for _ in range(2):
+        save_plain(store, require_newest(store))
+    newest = store.prune(require_newest(store).name, 1)
+    with pytest.raises(UserError, match="another command saved"):
+        save_plain(store, slow)
+    assert [stored.name for stored in store.snapshots()] == [newest]

@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import signal
+import time
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import pytest
 from tests.command import error_line, topicwire
 from tests.service.checker import check_catalogue
 from tests.service.rig import NUM_TOPICS, Sent
+from topicwire.operators.edits import Block
 
 RECIPE = re.search(
     r"## Backfill\n\n```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/changing.md").read_text(), re.S
@@ -25,7 +28,7 @@ def write_archive(rig, articles, name="archive.jsonl"):
 
 def send(rig, articles):
     for sent in articles:
-        rig.send(sent, partition=sum(sent.key) % rig.partitions)
+        rig.send(sent, partition=zlib.crc32(sent.key) % rig.partitions)
     rig.producer.flush()
 
 
@@ -70,6 +73,7 @@ def test_a_backfill_that_is_killed_goes_on_where_it_was(rig):
         return rig.start(*options, command="backfill", sabotage=point and f"kill:{point}")
 
     backfill("before:commit:4").wait_for_exit(-signal.SIGKILL)
+    rig.request_edits(Block(rig.saved_state().operator.digest("oil")))
     assert "backfill is unfinished" in rig.start("--failover-seconds", 1).wait_for_exit(1).log
     assert "same files" in backfill(file=write_archive(rig, articles[1:10_500], "other.jsonl")).wait_for_exit(1).log
     for point in ("after:commit:3", "after:offsets:3", "after:commit:5"):
@@ -78,15 +82,23 @@ def test_a_backfill_that_is_killed_goes_on_where_it_was(rig):
     rig.drain()
     assert Counter(record["id"] for record in rig.records()) == Counter(sent.id for sent in articles)
     assert rig.saved_state().operator.articles == len(articles)
+    with_oil = {
+        record["id"] for record in rig.records() for topic in record["topics"] if "oil" in topic["label"].split()
+    }
+    assert with_oil
+    assert with_oil <= {sent.id for sent in articles[:5000]}
 
 
 def test_revisions_and_deletions_around_the_archive_end_on_the_right_record(rig):
-    ids = ["superseded", "revised", "deleted", "republished"]
+    ids = ["superseded", "revised", "deleted", "republished", "by key"]
     archived = [rig.next_article(id=identifier) for identifier in ids]
     archive = write_archive(rig, [*archived, Sent(None, None, None, b"{broken")])
     start_from(rig, write_archive(rig, archived, "sound.jsonl"))
-    tombstones = [Sent(None, None, identifier.encode(), None) for identifier in ids[2:]]
-    send(rig, [rig.next_article(id=ids[0]), *archived, rig.next_article(id=ids[1]), *tombstones, archived[3]])
+    tombstones = [Sent(None, None, identifier.encode(), None) for identifier in ids[2:4]]
+    by_key = archived[4]._replace(value=archived[4].value.replace(b'"id": "by key", ', b""))
+    send(
+        rig, [rig.next_article(id=ids[0]), *archived[:4], by_key, rig.next_article(id=ids[1]), *tombstones, archived[3]]
+    )
     assert "1 lines of the archive got no record" in rig.start(archive, command="backfill").wait_for_exit(1).log
     rig.drain()
     rig.read_everything()
@@ -99,7 +111,20 @@ def test_revisions_and_deletions_around_the_archive_end_on_the_right_record(rig)
         "revised": ["file", "input"],
         "deleted": ["file", None],
         "republished": ["file", None, "input"],
+        "by key": ["file"],
     }
+    assert all(message.partition() == zlib.crc32(message.key()) % 3 for message in rig.received[rig.output])
+
+
+def test_versions_in_different_partitions_are_ordered_by_time(rig):
+    older, archived, newer = (rig.next_article(id="story") for _ in range(3))
+    archive = write_archive(rig, [archived])
+    start_from(rig, archive)
+    for timestamp, (partition, sent) in enumerate([(2, older), (1, archived), (0, newer)], int(time.time() * 1000)):
+        rig.producer.produce(rig.input, sent.value, partition=partition, timestamp=timestamp)
+    rig.producer.flush()
+    rig.start(archive, command="backfill").wait_for_exit()
+    assert sorted(record["source"].get("partition", -1) for record in rig.records()) == [-1, 0]
 
 
 @pytest.mark.parametrize(("file", "remedy"), [("-", "not a pipe"), (__file__, "`topicwire fit` first")])

@@ -8,7 +8,7 @@ import pytest
 
 from tests.command import error_line, topicwire
 from tests.service.checker import check, check_outcomes
-from topicwire.operators.edits import Hide, Name, Pin
+from topicwire.operators.edits import Hide, Name, Pin, Resize
 
 
 def edit(rig, *arguments):
@@ -54,19 +54,36 @@ def test_a_running_service_is_edited_without_a_pause(rig):
     assert (newest[oil]["label"], newest[goal]["hidden"]) == ("Energy", True)
 
 
-def test_an_edit_to_a_stopped_service_comes_before_its_next_article(rig):
+def test_a_stopped_service_is_edited_at_once(rig):
     oil = topic_with("oil", rig)
-    assert "stopped" in edit(rig, "name", oil, "Energy").stderr
-    assert "no topic 99" in error_line("edit", "pin", 99, "--state", rig.state)
-    assert "--output-topic is" in error_line("edit", "pin", 0, "--state", rig.state, "--output-topic", "other")
     rig.producer.produce(rig.edits, b"\xff not an edit")
     rig.request_edits(Pin(0), lineage="0ther")
+    rig.request_edits(Resize(10_000_000))
+    edit(rig, "name", oil, "Energy")
+    assert "Energy" in edit(rig, "list").stdout
+    assert "no topic 99" in error_line("edit", "pin", 99, "--state", rig.state)
+    assert "--output-topic is" in error_line("edit", "pin", 0, "--state", rig.state, "--output-topic", "other")
+    edit(rig, "resize", 9)
     rig.send_articles(100)
-    rig.drain("--all-topics")
-    assert {topic["label"] for record in rig.records()[700:] for topic in record["topics"] if topic["id"] == oil} == {
-        "Energy"
-    }
-    assert [bool(answer["refusal"]) for answer in rig.journal_entries("edited")] == [False, True, True]
+    rig.drain("--num-topics", 9)
+    check(rig)
+    refusals = [answer["refusal"] for answer in rig.journal_entries("edited")]
+    assert [bool(refusal) for refusal in refusals] == [True, True, True, False, True, False]
+    assert "the leader can spare" in refusals[2]
+
+
+def test_an_edit_waits_for_a_crashed_service_and_comes_before_its_next_article(rig):
+    oil = topic_with("oil", rig)
+    replica = rig.start("--failover-seconds", 1)
+    labels_of_next(rig, 10)
+    replica.kill()
+    rig.wait_for_empty_election()
+    assert "waits in Kafka" in error_line("edit", "name", oil, "Energy", "--state", rig.state)
+    rig.send_articles(100)
+    rig.drain()
+    check(rig)
+    later = [topic for record in rig.records()[710:] for topic in record["topics"]]
+    assert {topic["label"] for topic in later if topic["id"] == oil} == {"Energy"}
 
 
 def test_an_edit_is_made_once_whichever_step_is_killed(rig):
@@ -132,3 +149,17 @@ def test_edits_reach_label_workers_though_the_learner_dies_before_its_snapshot(r
     assert (labels[oil], goal in labels, bank in labels, court in labels) == ({"Energy"}, False, False, True)
     rig.finish()
     check_outcomes(rig)
+
+
+def test_a_worker_waits_rather_than_use_a_snapshot_from_before_a_block(rig):
+    rig.drain("--role", "learn")
+    edit(rig, "block", "oil")
+    newest = Path(rig.state) / rig.snapshots()[-1]
+    newest.write_bytes(newest.read_bytes()[:-9])
+    rig.send_articles(100)
+    worker = rig.start("--role", "label").wait_for_log("Waiting for a replica")
+    assert rig.outcomes == 700
+    rig.start("--role", "learn")
+    worker.wait_for_phase("working")
+    rig.finish()
+    assert not any("oil" in topic["label"].split() for record in rig.records()[700:] for topic in record["topics"])

@@ -1,0 +1,78 @@
+"""Answers the edits of a service that is stopped, by the same steps as its leader would."""
+
+from contextlib import closing
+
+from confluent_kafka import KafkaException
+
+from topicwire.pipeline.errors import DeniedError, RecoveryNeededError
+from topicwire.pipeline.journal import Barrier, Batch, Checkpoint, Delegation, Edited, Entry, Rollback
+from topicwire.pipeline.kafka.cluster import Cluster, error_of
+from topicwire.pipeline.kafka.log_reader import JournalReader
+from topicwire.pipeline.kafka.writer import leaders_writer
+from topicwire.pipeline.service.catalogue import Catalogue
+from topicwire.pipeline.service.edit_inbox import EditInbox
+from topicwire.pipeline.state import State
+from topicwire.pipeline.store import Store
+
+
+class OnlyLeaderCanError(Exception):
+    """Says why the edits have to wait for the service."""
+
+
+def stand_in(cluster: Cluster, store: Store, state: State) -> None:
+    """A replica that starts meanwhile fences this command, and answers in its place."""
+    try:
+        with closing(JournalReader(cluster)) as journal:
+            _answer_edits(cluster, store, state, journal)
+    except DeniedError as error:
+        raise OnlyLeaderCanError("this login lacks its rights") from error
+    except KafkaException as exception:
+        if cluster.denial(error_of(exception)):
+            raise OnlyLeaderCanError("this login lacks its rights") from exception
+        raise
+    except RecoveryNeededError:
+        return
+
+
+def _answer_edits(cluster: Cluster, store: Store, state: State, journal: JournalReader) -> None:
+    assert state.checkpoint
+    checkpoint, issued = state.checkpoint, state.operator.next_topic_id
+    if journal.first_offset() > checkpoint.journal_offset + 1:
+        raise OnlyLeaderCanError("its snapshot is older than its journal")
+    journal.start_at(checkpoint.journal_offset + 1)
+    checkpoint = _follow(journal, journal.end_offset(committed=True), checkpoint, issued)
+    with closing(leaders_writer(cluster)) as writer, closing(EditInbox(cluster, checkpoint.last_request)) as inbox:
+        writer.fence()
+        barrier_offset = writer.commit(entry=Barrier(checkpoint.role, checkpoint.fields))
+        checkpoint = _follow(journal, barrier_offset + 1, checkpoint, issued)
+        catalogue = Catalogue(cluster, state.lineage)
+        if catalogue.next_topic_id > issued:
+            raise OnlyLeaderCanError("it has topics that its snapshot lacks")
+        has_changed = False
+        for answer in inbox.answers(state):
+            checkpoint = checkpoint.after(writer.commit(catalogue.changes(state), answer), answer)
+            inbox.discard(answer)
+            has_changed |= bool(answer.edits)
+    if has_changed:
+        state.checkpoint = checkpoint
+        store.write(state.name, state.to_bytes())
+
+
+def _follow(journal: JournalReader, end: int, checkpoint: Checkpoint, issued: int) -> Checkpoint:
+    for offset, entry in journal.until(end):
+        # A replay needs the service's own release and settings, such as its Schema Registry.
+        if _changes_the_model(entry, issued):
+            raise OnlyLeaderCanError("it has work to recover first")
+        checkpoint = checkpoint.after(offset, entry)
+    return checkpoint
+
+
+def _changes_the_model(entry: Entry, issued: int) -> bool:
+    match entry:
+        case Batch():
+            return bool(entry.ranges)
+        case Edited():
+            return bool(entry.edits)
+        case Delegation():
+            return entry.next_topic_id > issued
+    return isinstance(entry, Rollback)
