@@ -102,8 +102,8 @@ class Model:
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Number these words afresh, and take all others out of the statistics. The ids are in ascending order."""
+        renumber_words(self._candidates, ids, self.vocabulary_size)
         compact(self.statistics, np.ascontiguousarray(ids, np.int64))
-        renumber_words(self._candidates, ids)
         self.statistics.progress["tokens"] = math.fsum(self.statistics.topic_totals.tolist())
 
     def last_words(self) -> NDArray[np.int64]:

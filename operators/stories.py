@@ -4,14 +4,13 @@ A word's heat rises by one with each article that uses it, and leaks away severa
 raise it. So on an unchanging stream words stay cold, however badly the topics fit, and the topics are left alone.
 """
 
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.jit import inlined
+from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import LANES, Floats
-from topicwire.operators.srem_data import MAX_USES, USE_BITS, Candidates, Statistics
+from topicwire.operators.srem_data import MAX_USES, NONE, USE_BITS, Candidates, Statistics
 from topicwire.operators.workspace import EXPLAINED, NOVELTY, SHARED, Workspace
 
 # Columns of `word_heat`, both as of the word's last use.
@@ -49,18 +48,28 @@ def new_candidates() -> Candidates:
     )
 
 
-def renumber_words(candidates: Candidates, kept: NDArray[np.int64]) -> None:
-    """Follow a vocabulary that now holds only the `kept` words, which are in ascending order."""
-    rows, cells = np.nonzero((candidates.uses > 0) & np.isin(candidates.words, kept))
-    words = np.searchsorted(kept, candidates.words[rows, cells])
-    # Of words that now share a cell, the most used stays.
-    order = np.argsort(~candidates.uses[rows, cells], kind="stable")
-    targets, firsts = np.unique((rows * CELLS + words % CELLS)[order], return_index=True)
-    moved: tuple[NDArray[Any], ...] = words, candidates.uses[rows, cells], candidates.tokens[rows, cells]
-    tables: tuple[NDArray[Any], ...] = candidates[1:]
-    for table, values in zip(tables, moved, strict=True):
-        table[:] = 0
-        table.flat[targets] = values[order[firsts]]
+def renumber_words(candidates: Candidates, kept: NDArray[np.int64], vocabulary: int) -> None:
+    """Follow a `vocabulary` that now holds only the `kept` words, which are in ascending order."""
+    new_ids = np.full(vocabulary, NONE, np.int32)
+    new_ids[kept] = np.arange(len(kept))
+    in_use = np.s_[:, : min(vocabulary, CELLS)]
+    evidence, words, uses, tokens = candidates
+    before = Candidates(evidence, words[in_use].copy(), uses[in_use].copy(), tokens[in_use].copy())
+    words[:] = uses[:] = tokens[:] = 0
+    _move_words(before, new_ids, candidates)
+
+
+@kernel
+def _move_words(before: Candidates, new_ids: NDArray[np.int32], candidates: Candidates) -> None:
+    """Of words that now share a cell, the most used stays."""
+    for candidate in range(CANDIDATES):
+        for old_cell in range(before.uses.shape[1]):
+            old = candidate, old_cell
+            word = new_ids[before.words[old]] if before.uses[old] else NONE
+            cell = candidate, word & (CELLS - 1)
+            if word != NONE and before.uses[old] > candidates.uses[cell]:
+                candidates.words[cell] = word
+                candidates.uses[cell], candidates.tokens[cell] = before.uses[old], before.tokens[old]
 
 
 def hand_over(model: Statistics, candidates: Candidates, candidate: int) -> tuple[NDArray[np.int32], Floats]:

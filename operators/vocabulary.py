@@ -96,7 +96,9 @@ class Vocabulary:
         lengths = np.diff(ends, prepend=0) - 1
         if lengths.min() < 1 or lengths.max() > MAX_WORD_BYTES:
             raise ValueError(f"the vocabulary holds a word that is empty or over {MAX_WORD_BYTES} bytes long")
+        self._append(data, ends)
 
+    def _append(self, data: Bytes, ends: NDArray[np.int64]) -> None:
         self.reserve(len(ends), len(data))
         table, first = self.table, len(self)
         offset, last = table.starts[first], first + len(ends)
@@ -115,7 +117,8 @@ class Vocabulary:
         smaller = type(self)()
         smaller.table = smaller.table._replace(blocked=self.table.blocked)
         smaller.reserve(len(self), int(starts[-1]))
-        smaller.load(self.table.spellings[: starts[-1]][np.repeat(chosen, np.diff(starts))].tobytes())
+        lengths = starts[1:] - starts[:-1]
+        smaller._append(self.table.spellings[: starts[-1]][np.repeat(chosen, lengths)], lengths[entries].cumsum())
         return smaller
 
     def copy(self) -> Self:
