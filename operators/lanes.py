@@ -242,6 +242,7 @@ def _define_operator(symbols: list[Any], combine: Callable[[Any, Any, Any], Any]
         overload(symbol)(implementation)
 
 
+# The first so many of an array, as values that LLVM can keep in registers while the kernel writes to memory.
 as_tuple = cast(Callable[[NDArray[Any], int], tuple[int, ...]], to_fixed_tuple)
 maximum = _lane_by_lane(_choose(">"))
 above = cast(Callable[[Lanes, Lanes | float], int], intrinsic(_above))

@@ -10,7 +10,7 @@ from topicwire.operators.jit import inlined
 from topicwire.operators.lanes import LANES, above, load, store
 from topicwire.operators.perplexity import LN_2
 from topicwire.operators.srem_data import MAX_USES, USE_BITS, Statistics
-from topicwire.operators.workspace import ALPHA, CHOSEN, COUNT, EXPECTED, RATIO, SHARE, THETA, Workspace
+from topicwire.operators.workspace import ADDITION, ALPHA, CHOSEN, COUNT, EXPECTED, RATIO, THETA, Workspace
 
 GROWTH = 0.75  # Article j weighs about j ** GROWTH, so that early mistakes fade, until the half-life asks for more.
 EARLY_GROWTH = 2.0  # The first articles meet topics that are little more than chance, and must fade faster still.
@@ -38,9 +38,9 @@ def learn(model: Statistics, words: NDArray[np.int32], length: int, half_life: i
         progress.uses += use
         scale = weight * by_topic[THETA, lane]
         for block in range(0, len(words), LANES):
-            store(by_word, SHARE, block, load(work.chosen, block + lane, 0) * load(by_word, RATIO, block) * scale)
+            store(by_word, ADDITION, block, load(work.chosen, block + lane, 0) * load(by_word, RATIO, block) * scale)
         for position in range(len(words)):
-            model.word_topic[work.words[position], topic] += by_word[SHARE, position]
+            model.word_topic[work.words[position], topic] += by_word[ADDITION, position]
     for position in range(len(words)):
         word = np.uint32(words[position])
         model.word_totals[word] += np.float32(weight) * by_word[COUNT, position]

@@ -4,7 +4,6 @@ A word's heat rises by one with each article that uses it, and leaks away severa
 raise it. So on an unchanging stream words stay cold, however badly the topics fit, and the topics are left alone.
 """
 
-
 import numpy as np
 from numpy.typing import NDArray
 

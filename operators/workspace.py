@@ -21,7 +21,7 @@ class Workspace(NamedTuple):
 
 
 # Rows of `by_word`.
-PRIOR, COUNT, VOTE, RATIO, LIKELIHOOD, SHARE, NOVELTY, _WORD_ROWS = range(8)
+PRIOR, COUNT, VOTE, RATIO, LIKELIHOOD, ADDITION, NOVELTY, _WORD_ROWS = range(8)
 # Rows of `by_topic`. SHARED has one lane for each candidate. From THETA on, they have one lane for each chosen topic.
 INVERSE_SIZE, START, DEMAND, CONTENDER_DEMAND, EXPLAINED, SHARED, THETA, EXPECTED, ALPHA, FAVOUR = range(10)
 _TOPIC_ROWS = FAVOUR + 1
