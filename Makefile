@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test faults lint clean
+.PHONY: demo test faults bench lint clean
 
 demo: .venv/installed
 	@$(BIN)/topicwire demo
@@ -15,6 +15,10 @@ test: .venv/installed-dev
 faults: .venv/installed-dev
 	$(BIN)/pytest tests/service --long -rP $(ARGS)
 
+# topicwire beside its peers, on files of articles: make bench CORPORA="reuters.jsonl.xz ap.jsonl.xz"
+bench: .venv/installed-dev .venv-peers/installed
+	$(BIN)/python -m benchmarks.grid $(CORPORA) --peers .venv-peers/bin/python $(ARGS)
+
 # mypy needs the two folders under the names that they install as.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -23,7 +27,7 @@ lint: .venv/installed-dev
 	MYPYPATH=build/typecheck $(BIN)/mypy -p topicwire.operators -p topicwire.pipeline -p benchmarks
 
 clean:
-	rm -rf .venv .services build dist *.egg-info
+	rm -rf .venv .venv-peers .services build dist *.egg-info
 
 $(BIN)/pip:
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('topicwire needs Python 3.11 or newer: make PYTHON=python3.11')"
@@ -36,3 +40,8 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[test,lint]"
 	@touch $@ .venv/installed
+
+.venv-peers/installed: benchmarks/grid/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement benchmarks/grid/peers.txt
+	@touch $@

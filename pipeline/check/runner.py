@@ -14,7 +14,7 @@ from topicwire.pipeline.check.topics import TopicCheck
 from topicwire.pipeline.journal import Owner
 from topicwire.pipeline.kafka.cluster import REQUEST_SECONDS, Cluster
 from topicwire.pipeline.kafka.log_reader import JournalReader
-from topicwire.pipeline.registry import Registry, make_reader, open_registry
+from topicwire.pipeline.registry.reader import Registry, make_reader, open_registry
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.ownership import check_state, load_own_state
 from topicwire.pipeline.settings import (

@@ -11,7 +11,7 @@ from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.logs import log, occasional_log
 from topicwire.pipeline.metrics import REGISTRY_FAILURES
 from topicwire.pipeline.reading.messages import ArticleReader
-from topicwire.pipeline.registry import Registry, make_reader, open_registry
+from topicwire.pipeline.registry.reader import Registry, make_reader, open_registry
 from topicwire.pipeline.service.status import Phase, Status
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings, ServiceSettings
 from topicwire.pipeline.store import Store

@@ -12,12 +12,12 @@ from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegis
 
 from tests import serializers
 from tests.servers.registry import Apicurio, SmallRegistry
-from topicwire.pipeline import registry_client
 from topicwire.pipeline.errors import UnavailableError, UserError
 from topicwire.pipeline.kafka.properties import load_properties
 from topicwire.pipeline.reading.articles import Reason, Unreadable
 from topicwire.pipeline.reading.messages import ArticleReader
-from topicwire.pipeline.registry import make_reader, open_registry
+from topicwire.pipeline.registry import client as registry_client
+from topicwire.pipeline.registry.reader import make_reader, open_registry
 from topicwire.pipeline.settings import FieldSettings
 
 ARTICLE = {"id": "a-1", "title": "Oil rises", "text": "Crude gained for a third day in Zürich."}

@@ -12,7 +12,7 @@ from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.settings import FieldSettings
 
 if TYPE_CHECKING:
-    from topicwire.pipeline.registry_client import RegistryClient
+    from topicwire.pipeline.registry.client import RegistryClient
 
 # Makes a request that raises `UnavailableError` in an outage, as often as the caller cares to.
 Patience = Callable[[Callable[[], Any]], Any]
@@ -30,7 +30,7 @@ def open_registry(url: str | None, properties: Properties, patience: Patience) -
     if not (url := url or properties.of(Kind.REGISTRY).get("url")):
         return None
     try:
-        from topicwire.pipeline.registry_client import RegistryClient
+        from topicwire.pipeline.registry.client import RegistryClient
     except ImportError as error:
         raise UserError(
             f"a Schema Registry is named, but its libraries are not installed ({error})",

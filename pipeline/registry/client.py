@@ -16,7 +16,7 @@ from topicwire.pipeline.errors import UnavailableError, UserError
 from topicwire.pipeline.kafka.properties import Kind, Properties
 from topicwire.pipeline.reading.articles import Reason, Unreadable
 from topicwire.pipeline.redaction import keep_secret, redacted
-from topicwire.pipeline.registry_decoders import FetchedSchema, References, SchemaDecoder
+from topicwire.pipeline.registry.decoders import FetchedSchema, References, SchemaDecoder
 
 _TIMEOUT_SECONDS = 30
 _MAX_ID = 2**31 - 1
