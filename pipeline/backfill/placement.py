@@ -13,7 +13,7 @@ _SAMPLED_OFFSETS = 100
 
 
 def partitioner_for(cluster: Cluster) -> Callable[[bytes], int]:
-    """Live records keep the input's partition, which librdkafka picks by CRC-32. Java, like our writer, uses murmur2."""
+    """Live records keep the input's partition, which librdkafka picks by CRC-32. Java and our writer use murmur2."""
     names, shape = cluster.settings, cluster.input_shape()
     output = cluster.describe(names.output_topic)
 
