@@ -1,8 +1,9 @@
 """When a model reached which article count. The operator has no clock, so its history gets its dates from here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from topicwire.operators.history import MAX_PERIODS, least_telling
+from topicwire.operators import Assignment
+from topicwire.operators.history import MAX_PERIODS, least_telling, period_length
 from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.reading.dates import published_at
 
@@ -16,6 +17,17 @@ class Calendar:
 
     def __init__(self, marks: Sequence[Mark] = ()) -> None:
         self.marks = list(marks)
+
+    def note_batch(
+        self,
+        articles: Sequence[Article],
+        assignments: Sequence[Assignment],
+        fallback_ms: Callable[[int], int | None] = lambda _: None,
+    ) -> None:
+        """As often as the model's history has periods, so that a short stream gets dates even if it is one batch."""
+        if articles:
+            for index in (*range(0, len(articles), period_length(assignments[-1].articles)), -1):
+                self.note(assignments[index].articles, articles[index], fallback_ms(index))
 
     def note(self, model_articles: int, article: Article, fallback_ms: int | None = None) -> None:
         """The model reached this count with this article. Its own date is used if it has one."""

@@ -1,24 +1,21 @@
 """`topicwire label`: the operator over files."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from topicwire.operators import Assignment
-from topicwire.operators.history import period_length
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.reading.articles import Article, Unreadable
+from topicwire.pipeline.reading.articles import Unreadable
 from topicwire.pipeline.reading.files import Chunk, FileReader
 from topicwire.pipeline.records import FileSource, RecordEncoder, assign
-from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings, ServiceSettings
-from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest
+from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings
+from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest, save_plain
 from topicwire.pipeline.store import Store
 
 _LONG_INPUT_BYTES = 1 << 20
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _CHARACTERS_AT_ONCE = 1 << 18
 
 
@@ -35,16 +32,12 @@ def label_files(
     reader = FileReader(files, fields)
     state = _open_state(store, model, frozen=frozen)
     labeller = _Labeller(state, reader, record, frozen=frozen)
-    # A chunk's objects die together and form no cycles, so collecting in the midst of one only walks them in vain.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _progress_bar(reader.size) as advance:
         for chunks in _gathered(reader):
             _write(labeller.label(chunks), learning=store is not None and not frozen)
             advance(sum(chunk.bytes_read for chunk in chunks))
     if store and not frozen and labeller.labelled:
-        state.generation += 1
-        store.write(state.name, state.to_bytes(), exclusive=True)
-        store.prune(state.name, ServiceSettings.keep_snapshots)
+        save_plain(store, state)
     if labeller.repeats > labeller.labelled / 2:
         log.warning(
             "%d of %d articles repeat a recent text or id, so they were labelled but not learned. "
@@ -107,16 +100,11 @@ class _Labeller:
     def label(self, chunks: list[Chunk]) -> list[bytes]:
         articles = [article for chunk in chunks for _, article in chunk.articles]
         assignments = assign(self._state.operator, articles, learn=not self._frozen, all_topics=self._all_topics)
-        if articles and not self._frozen:
-            self._note_dates(articles, assignments)
+        if not self._frozen:
+            self._state.calendar.note_batch(articles, assignments)
         self.repeats += sum([assignment.repeat for assignment in assignments])
         remaining = iter(assignments)
         return [record for chunk in chunks for record in self._records(chunk, remaining)]
-
-    def _note_dates(self, articles: list[Article], assignments: list[Assignment]) -> None:
-        """As often as the model's history has periods, so that a short file gets dates too."""
-        for index in (*range(0, len(articles), period_length(self._state.operator.articles)), -1):
-            self._state.calendar.note(assignments[index].articles, articles[index])
 
     def _records(self, chunk: Chunk, assignments: Iterator[Assignment]) -> list[bytes]:
         file, lineage, encode = chunk.file, self._state.lineage, self._encoder.encode

@@ -6,6 +6,7 @@ from confluent_kafka import Consumer, Producer
 
 from topicwire.pipeline.journal import Offsets
 from topicwire.pipeline.kafka.cluster import REQUEST_SECONDS, Cluster, Shape
+from topicwire.pipeline.kafka.properties import Properties
 from topicwire.pipeline.settings import KafkaSettings
 
 
@@ -16,7 +17,9 @@ class EmbeddedCluster(Cluster):
         self._host = Producer({"test.mock.num.brokers": 1, "log_level": 0})
         (broker,) = self._host.list_topics(timeout=REQUEST_SECONDS).brokers.values()
         address = f"{broker.host}:{broker.port}"
-        super().__init__(KafkaSettings(brokers=address, input_topic="articles", output_topic="assignments"))
+        settings = KafkaSettings(brokers=address, input_topic="articles", output_topic="assignments")
+        # The properties in the environment, a login among them, are meant for the user's own cluster.
+        super().__init__(settings, Properties())
 
     def consumer(self, config: dict[str, Any] | None = None) -> Consumer:
         # Its transaction markers carry no checksum.

@@ -6,6 +6,7 @@ import msgspec
 from confluent_kafka import Message
 
 from topicwire.operators import Assignment, TopicOperator
+from topicwire.operators.topic_operator import MIN_WEIGHT
 from topicwire.pipeline.dead_letters import was_learned
 from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of
@@ -65,5 +66,9 @@ def ranges_of(outcomes: list[Outcome]) -> list[Range]:
 
 def checksum_of(outcomes: list[Outcome]) -> int:
     """Covers only what no output option changes, so that a replay under other options still matches."""
-    assignments = [outcome.assignment for outcome in outcomes if outcome.assignment]
-    return zlib.crc32(msgspec.msgpack.encode([(item.tokens, item.fit, item.topics[:1]) for item in assignments]))
+    covered = [
+        (item.tokens, item.fit, (item.topics[0],) if item.topics and item.topics[0].weight >= MIN_WEIGHT else ())
+        for outcome in outcomes
+        if (item := outcome.assignment)
+    ]
+    return zlib.crc32(msgspec.msgpack.encode(covered))

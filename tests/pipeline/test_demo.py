@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 from tests.command import error_line, on_terminal, topicwire
@@ -22,6 +23,11 @@ def test_a_file_larger_than_the_embedded_broker_keeps_loses_nothing(articles, wr
     path = write("news.jsonl", [article | {"text": article["text"] * 20} for article in articles] * 6)
     assert path.stat().st_size > 15_000_000
     assert topicwire("demo", path).stdout.startswith("Labelled 1,800 articles")
+
+
+def test_the_properties_for_the_users_own_cluster_do_not_reach_the_embedded_broker(articles, write):
+    environment = os.environ | {"TOPICWIRE_KAFKA_SECURITY_PROTOCOL": "SSL"}
+    assert topicwire("demo", write("news.jsonl", articles), env=environment).stdout.startswith("Labelled 300 articles")
 
 
 def test_an_empty_file_is_an_error(write):
