@@ -180,6 +180,8 @@ class Catalogue:
         ids = [entry.id for entry in self.entries()]
         if len(set(ids)) < len(ids) or ids[0] < 0 or not ids[-1] < self.next_id < 2 * _MAX_ID:
             raise ValueError("a topic id is repeated, or was never issued")
+        if not 0 <= stored.version < _MAX_ID:
+            raise ValueError("the catalogue's version is impossible")
         self._changed()
         self.version = stored.version
 

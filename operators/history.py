@@ -1,6 +1,7 @@
 """Each topic's share of the stream over time, in bounded space: the older a period, the longer it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,12 @@ class Period(NamedTuple):
 
 def period_length(articles: int) -> int:
     return min(max(articles // _PERIODS_IN_A_YOUNG_STREAM, _SHORTEST), _LONGEST)
+
+
+def even_periods(articles: int) -> Iterator[tuple[int, int]]:
+    """The starts and ends of as many equal periods as fit."""
+    length = max(-(-articles // MAX_PERIODS), _SHORTEST)
+    return pairwise([*range(0, articles, length), articles])
 
 
 def least_telling(ends: ArrayLike) -> int:

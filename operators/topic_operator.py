@@ -2,33 +2,31 @@
 
 import copy
 from collections.abc import Iterable
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators import editing
-from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic, TopicWeight
+from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic
 from topicwire.operators.bags import Bags
 from topicwire.operators.catalogue import Catalogue, scrubbed
 from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
-from topicwire.operators.eviction import max_new_words
 from topicwire.operators.history import History, Period
 from topicwire.operators.interrupts import Uninterrupted
+from topicwire.operators.labelling import MIN_WEIGHT as MIN_WEIGHT
+from topicwire.operators.labelling import history_of, label_bags, learn_passage
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.matching import Match, match_topics
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.parts import Parts
-from topicwire.operators.passages import Passage, checked
+from topicwire.operators.passages import checked
 from topicwire.operators.plug_in import TokenizerFunction
-from topicwire.operators.srem_data import Results
 from topicwire.operators.stop_words import stop_words_for
 from topicwire.operators.warm_start import install_topics
 
-MIN_WEIGHT = 0.05
-_ANY_WEIGHT = 1e-9
 _SNAPSHOT_KIND = "topicwire model"
 _SNAPSHOT_VERSION = 1
 
@@ -113,7 +111,7 @@ class TopicOperator:
         """Label each text, and learn from it unless it repeats a recent text or revises a recent one of the `ids`.
 
         `ids` are the articles' own, with None for one that has none. `all_topics` lists every topic, not only those
-        of `MIN_WEIGHT` or more.
+        with a weight of 0.05 or more.
         """
         listed = checked(texts)
         listed_ids = _checked_ids(ids, len(listed))
@@ -122,29 +120,33 @@ class TopicOperator:
             passage_ids = listed_ids[len(assignments) : len(assignments) + len(passage.folded.ends)]
             # The window and the tokenizer run ahead of the model until the passage is learned.
             with Uninterrupted():
-                assignments += self._learn(passage, self._parts.window.screen(passage.folded, passage_ids), all_topics)
+                repeats = self._parts.window.screen(passage.folded, passage_ids)
+                assignments += learn_passage(self._parts, passage, repeats, all_topics)
         return assignments
 
     def infer(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
         """Label each text, and change nothing."""
         assignments: list[Assignment] = []
         for bags in self._parts.tokenizer.encode_passages(checked(texts), grow=False):
-            assignments += self._label(bags, np.zeros(len(bags.unknown), np.bool_), all_topics, learn=False)
+            assignments += label_bags(self._parts, bags, np.zeros(len(bags.unknown), np.bool_), all_topics, learn=False)
         return assignments
 
     def encode(self, texts: Iterable[str]) -> Bags:
         """The texts as ids of the words that the vocabulary holds now. It changes nothing."""
         return self._parts.tokenizer.encode(texts, grow=False)
 
-    def replace_topics(self, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating]) -> None:
+    def replace_topics(
+        self, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating], archive: Bags | None = None
+    ) -> None:
         """Go on from topics that were fitted to the articles so far, with ids from 0 in the order of the columns.
 
-        `word_topic` counts each word's tokens by topic, and `topic_uses` the articles that used each topic.
+        `word_topic` counts each word's tokens by topic, and `topic_uses` the articles that used each topic. Without
+        the `archive` of those articles, the history starts afresh.
         """
         install_topics(self._parts.model.statistics, self._parts.options, word_topic, topic_uses)
         self._parts.catalogue = Catalogue(self._parts.options.num_topics)
         self._parts.close_period()
-        self._parts.history = History()
+        self._parts.history = History() if archive is None else history_of(self._parts, archive)
         self._parts.refresh_labels()
 
     def topics(self, top_words: int = 10) -> list[Topic]:
@@ -255,54 +257,6 @@ class TopicOperator:
         except (TypeError, ValueError) as error:
             raise SnapshotError(f"its content is inconsistent: {error}") from error
         return operator
-
-    def _learn(self, passage: Passage, repeats: NDArray[np.bool_], all_topics: bool) -> list[Assignment]:
-        """The tokenizer pauses where words must make room, and the model where topics or labels change."""
-        parts, allowance = self._parts, max_new_words(self._parts.options.max_words)
-        assignments: list[Assignment] = []
-        while len(assignments) < len(repeats):
-            bags = parts.tokenizer.admit(passage, len(assignments), allowance, repeats)
-            while True:
-                labelled = self._label(bags, repeats[len(assignments) :], all_topics, learn=True)
-                assignments += labelled
-                parts.keep_up(labelled[-1].topics)
-                if len(labelled) == len(bags.unknown):
-                    break
-                bags = bags.after(len(labelled))
-        return assignments
-
-    def _label(self, bags: Bags, repeats: NDArray[np.bool_], all_topics: bool, *, learn: bool) -> list[Assignment]:
-        """Assignments for the articles; if they are learned, only for those up to the model's next pause."""
-        warming_up = self._parts.model.learned < self._parts.warm_up
-        results = self._parts.model.run(
-            bags,
-            learn_until=self._parts.upkeep_due if learn else 0,
-            min_weight=_ANY_WEIGHT if all_topics else MIN_WEIGHT,
-            repeats=repeats,
-        )
-        topics = self._topic_lists(results)
-        if all_topics:
-            labels = dict(zip(self._parts.catalogue.ids, self._parts.catalogue.labels, strict=True))
-            for listed in filter(None, topics):
-                unlisted = labels.keys() - {topic.id for topic in listed}
-                listed.extend(TopicWeight(topic, 0.0, labels[topic]) for topic in sorted(unlisted))
-        if hidden := self._parts.catalogue.hidden_ids:
-            topics = [[topic for topic in listed if topic.id not in hidden] for listed in topics]
-        tokens, fits, articles = results.tokens.tolist(), results.fits.tolist(), results.articles.tolist()
-        is_repeat, unknown = repeats[: len(topics)].tolist(), results.unknown.tolist()
-        perplexities = results.perplexities.tolist()
-        return list(
-            map(Assignment, topics, tokens, fits, articles, repeat(warming_up), is_repeat, unknown, perplexities)
-        )
-
-    def _topic_lists(self, results: Results) -> list[list[TopicWeight]]:
-        slots = results.topics.tolist()
-        ids, labels = (
-            map(self._parts.catalogue.ids.__getitem__, slots),
-            map(self._parts.catalogue.labels.__getitem__, slots),
-        )
-        weights = list(map(TopicWeight, ids, results.weights.tolist(), labels))
-        return [weights[start:end] for start, end in pairwise(results.starts.tolist())]
 
 
 def _check_callable(tokenizer: object) -> None:

@@ -7,9 +7,9 @@ from benchmarks.grid.peers.peer import Weights
 from benchmarks.grid.task import Task
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels
+from topicwire.operators.labelling import MIN_WEIGHT
 from topicwire.operators.model import Model
 from topicwire.operators.tokenizer import Tokenizer
-from topicwire.operators.topic_operator import MIN_WEIGHT
 
 
 class Ours:

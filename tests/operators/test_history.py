@@ -41,3 +41,18 @@ def test_renumbered_topics_keep_their_history():
     assert [period.ids.tolist() for period in operator.history()] == [
         [{2: 10, 3: 11}.get(topic, topic) for topic in period.ids] for period in before
     ]
+
+
+def test_fitted_topics_get_the_history_of_their_archive():
+    texts, subjects, start = breaking_story(600, 400)
+    operator = TopicOperator(8)
+    operator.process(texts)
+    bags = operator.encode(texts)
+    counts = np.zeros((operator.vocabulary_size, 8))
+    np.add.at(counts, (bags.words, np.repeat(subjects, np.diff(bags.starts))), bags.counts)
+    operator.replace_topics(counts, np.bincount(subjects).astype(float), bags)
+    periods = TopicOperator.from_bytes(operator.to_bytes()).history()
+    early, late = (
+        sum(p.amounts[p.ids == 0].sum() for p in periods if (p.end > start) == side) for side in (False, True)
+    )
+    assert (periods[-1].end, early < 5, late) == (1000, True, pytest.approx(sum(subjects == 0), rel=0.15))
