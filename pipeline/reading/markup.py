@@ -1,11 +1,16 @@
 """The text that a reader of HTML would see. Prose that merely contains < or & stays as it is."""
 
+import functools
 import html
 import re
 from collections.abc import Iterator
 from html.entities import html5
+from typing import TYPE_CHECKING
 
 from topicwire.pipeline.reading.articles import MAX_TAGS
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
 
 # In capitals and after a space, <BR> and <P> are ticker symbols.
 _SIGN_OF_HTML = re.compile(
@@ -20,19 +25,21 @@ _LONGEST_SIGN = 64
 # Feeds often escape twice.
 _ENTITY = re.compile(r"&(?:amp;)?(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
 # Once begun, each branch matches, if need be to the end of the text, so nothing is scanned twice.
-_NEEDLESS = re.compile(
-    r"""<(?: !--(?:-?>|.*?(?:--!?>|\Z)) | (script|style)(?=[\s/>]).*?(?:</\1[^>]*+>?|\Z)
-    | (/?[a-z][^\s/<>]*+)(?!>) ((?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>=]++|=)*+)>? )""",
-    re.VERBOSE | re.ASCII | re.DOTALL | re.IGNORECASE,
+_MARKUP = re.compile(
+    r"""<(?: !--(?s:-?>|.*?(?:--!?>|\Z))
+    | [sS](?is: cript(?=[\s/>]).*?(?:</script[^>]*+>?|\Z) | tyle(?=[\s/>]).*?(?:</style[^>]*+>?|\Z) )
+    | (/?+[a-zA-Z][^\s/<>]{0,63}+) (?: > | ([^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|)[^>=]*+)*+)>?+ ) )""",
+    re.VERBOSE | re.ASCII,
 )
 _QUOTED = re.compile(r"""("[^"]*+"|'[^']*+')""")
 _HIDDEN = re.compile(r"\shidden(?![\w-])", re.IGNORECASE)
 _HIDING_STYLE = re.compile(r"display\s*+:\s*+none|visibility\s*+:\s*+hidden", re.IGNORECASE)
 _TICKER = re.compile(r"<(?=[A-Z][A-Za-z0-9]{0,11}+[.=][A-Z]{0,3}>)")
-_INLINE = "a|abbr|b|bdi|bdo|big|cite|code|del|dfn|em|font|i|ins|kbd|mark|q|s|small|span|strong|sub|tt|u|var|wbr"
-_WORD_BREAK = re.compile(rf"<(?=/?[a-z])(?!/?(?:{_INLINE})[ >])", re.ASCII | re.IGNORECASE)
+_INLINE = re.compile(
+    "/?(a|abbr|b|bdi|bdo|big|cite|code|del|dfn|em|font|i|ins|kbd|mark|q|s|small|span|strong|sub|tt|u|var|wbr)",
+    re.ASCII | re.IGNORECASE,
+)
 _UNSEEN = ("noscript", "template", "svg", "iframe", "object", "video", "audio", "canvas", "noembed", "noframes")
-_SIGN_OF_UNSEEN = re.compile(rf"<(?:{'|'.join(_UNSEEN)}|[^<> ]++ hidden>)", re.IGNORECASE)
 _TAGS_AT_ONCE = 4000
 _PIECE = re.compile(rf"[^<]*+(?:<[^<]*+){{0,{_TAGS_AT_ONCE}}}+")
 
@@ -51,12 +58,11 @@ def visible_text(text: str) -> str:
         # RSS carries its HTML escaped.
         if not (entities and _SIGN_OF_HTML.search(text)):
             return text
-    if text.count("<") > MAX_TAGS:
+    if len(text) > MAX_TAGS and text.count("<") > MAX_TAGS:
         raise TooManyTagsError
     if "<![CDATA[" in text:
         text = text.replace("<![CDATA[", "").replace("]]>", "")
-    bare = _NEEDLESS.sub(_bare_tag, _TICKER.sub("&lt;", text))
-    return "".join(map(_parsed_text, _pieces(_WORD_BREAK.sub("\n<", bare)))).strip()
+    return "".join(map(_parsed_text, _pieces(_bare_markup(_TICKER.sub("&lt;", text))))).strip()
 
 
 def _character(entity: re.Match[str]) -> str:
@@ -64,17 +70,38 @@ def _character(entity: re.Match[str]) -> str:
     return html.unescape(f"&{name}") if name[0] == "#" else html5.get(name, entity[0].replace("&amp;", "&"))
 
 
-def _bare_tag(match: re.Match[str]) -> str:
+def _bare_markup(markup: str) -> str:
     """Parsing HTML takes time and memory quadratic in the attributes, and all they can tell us is what is hidden."""
-    _, name, attributes = match.groups()
+    parts = _MARKUP.split(markup)
+    names, attributes = parts[1::3], parts[2::3]
+    tags = list(map(_bare_tag, names))
+    # Most texts hide nothing, and then no tag needs a look of its own.
+    said = "".join([*tags, *filter(None, attributes)]).lower()
+    if "hidden" in said or "none" in said:
+        tags = list(map(_judged_tag, names, attributes))
+    del parts[2::3]
+    parts[1::2] = tags
+    return "".join(parts)
+
+
+@functools.lru_cache(maxsize=1024)
+def _bare_tag(name: str | None, is_hidden: bool = False) -> str:
+    """A comment, a script or a style has no name. Any tag but an inline one separates words."""
     if name is None:
         return "<wbr>"
+    tag = f"<{name} hidden>" if is_hidden or name.lower() in _UNSEEN else f"<{name}>"
+    return tag if _INLINE.fullmatch(name) else f"\n{tag}"
+
+
+def _judged_tag(name: str | None, attributes: str | None) -> str:
+    if not (name and attributes):
+        return _bare_tag(name)
     if attributes.endswith("/") and name.lower() in _UNSEEN:
-        return "<br>"
+        return _bare_tag("br")
     is_hidden = _HIDING_STYLE.search(attributes) or (
         _HIDDEN.search(attributes) and _HIDDEN.search(_QUOTED.sub("", attributes))
     )
-    return f"<{name} hidden>" if is_hidden else f"<{name}>"
+    return _bare_tag(name, bool(is_hidden))
 
 
 def _pieces(markup: str) -> Iterator[str]:
@@ -84,13 +111,19 @@ def _pieces(markup: str) -> Iterator[str]:
     return filter(None, _PIECE.findall(markup))
 
 
-def _parsed_text(markup: str) -> str:
+@functools.cache
+def _parser() -> "type[LexborHTMLParser]":
+    """Plain text has no need of it, and an import statement costs a microsecond each time."""
     from selectolax.lexbor import LexborHTMLParser
 
-    body = LexborHTMLParser(markup).body
+    return LexborHTMLParser
+
+
+def _parsed_text(markup: str) -> str:
+    body = _parser()(markup).body
     if body is None:
         return ""
-    if _SIGN_OF_UNSEEN.search(markup):
-        for node in reversed(body.css(f"{', '.join(_UNSEEN)}, body [hidden]")):
+    if " hidden>" in markup:
+        for node in reversed(body.css("body [hidden]")):
             node.decompose(recursive=False)
     return body.text()
