@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -115,7 +114,7 @@ class Refined(CountingAlgorithm):
         self.counts.mend_totals()
 
     def _sample_cell(self, band: int, shift: int) -> None:
-        cell = self._cells[band, (band + shift) % self._bands]
+        cell = self._cells[band * self._bands + (band + shift) % self._bands]
         sample(cell, 0, len(cell.words), 0, self.counts, band, self._sums[band], self._generators[band])
 
 
@@ -132,20 +131,27 @@ def _frequencies(corpus: Corpus) -> NDArray[np.int64]:
     return frequencies
 
 
-def _cut_into_cells(corpus: Corpus, frequencies: NDArray[np.int64], bands: int) -> dict[tuple[int, int], Assignments]:
-    """The tokens of each band of articles and band of words, about as many in every cell."""
+def _cut_into_cells(corpus: Corpus, frequencies: NDArray[np.int64], bands: int) -> list[Assignments]:
+    """The tokens of each band of articles, by band of words. Every cell has about as many."""
     word_bands = ((frequencies.cumsum() - frequencies) * bands // frequencies.sum()).astype(np.uint8)
-    pieces: list[list[NDArray[np.int32]]] = [[] for _ in range(bands * bands)]
-    first = 0
-    for part in corpus.parts(_TOKENS_AT_ONCE):
-        entries = slice(part.starts[0], part.starts[-1])
-        words, counts = part.words[entries], part.counts[entries]
-        articles = np.repeat(np.arange(first, first + len(part.lengths), dtype=np.int32), np.diff(part.starts))
-        cells = (articles % bands * bands + word_bands[words]).astype(np.uint8)
-        order = np.argsort(cells, kind="stable")
-        ends = np.bincount(cells, minlength=len(pieces)).cumsum()
-        for piece, chosen in zip(pieces, np.split(order, ends[:-1]), strict=True):
-            piece.append(np.repeat([words[chosen], articles[chosen]], counts[chosen], axis=1))
-        first += len(part.lengths)
-    keys = product(range(bands), range(bands))
-    return {key: Assignments.unassigned(*np.concatenate(pieces.pop(0), axis=1)) for key in keys}
+
+    def entries() -> Iterator[tuple[NDArray[np.int32], ...]]:
+        """Words, articles, counts and cells, a part at a time."""
+        first = 0
+        for part in corpus.parts(_TOKENS_AT_ONCE):
+            words, counts = (column[part.starts[0] : part.starts[-1]] for column in (part.words, part.counts))
+            articles = np.repeat(np.arange(first, first + len(part.lengths), dtype=np.int32), np.diff(part.starts))
+            yield words, articles, counts, articles % bands * bands + word_bands[words]
+            first += len(part.lengths)
+
+    sizes = np.sum([np.bincount(places, counts, bands**2) for _, _, counts, places in entries()], axis=0)
+    cells = [Assignments.unassigned(*np.empty((2, int(size)), np.int32)) for size in sizes]
+    filled = [0] * len(cells)
+    for words, articles, counts, places in entries():
+        order = np.argsort(places.astype(np.uint8), kind="stable")
+        for place, chosen in enumerate(np.split(order, np.bincount(places, minlength=len(cells)).cumsum()[:-1])):
+            tokens = np.repeat(chosen, counts[chosen])
+            room = slice(filled[place], filled[place] + len(tokens))
+            cells[place].words[room], cells[place].articles[room] = words[tokens], articles[tokens]
+            filled[place] = room.stop
+    return cells

@@ -26,7 +26,7 @@ def test_threads_change_nothing_and_the_counts_stay_true(monkeypatch):
     models = [start("refined", corpus, 20, threads=threads, sweeps=6) for threads in (1, 2, 7)]
     alone, *others = (tuple(model.run()) for model in models)
     np.testing.assert_equal(others, [alone, alone])
-    cells = list(models[-1]._cells.values())
+    cells = models[-1]._cells
     assert len(cells) == 64
     assert_counts_match(models[-1].counts, *cells)
     np.testing.assert_array_equal(models[-1].counts.article_topic.sum(axis=1), corpus.lengths)
