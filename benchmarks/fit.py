@@ -41,7 +41,8 @@ Contender = Callable[[Task, int], tuple[Array, float]]
 def task_of(path: Path, num_topics: int) -> Task:
     tokenizer, random = default_tokenizer(), np.random.default_rng(0)
     split = split_of(read_corpus(path), tokenizer=tokenizer)
-    words = tokenizer.words(split.old_ids)
+    # Without stop words to tell it from, an acronym such as US comes back in lower case.
+    words = [word.lower() for word in tokenizer.words(split.old_ids)]
     tokens = (random.permutation(np.repeat(*bag)).tolist() for bag in each_bag(split.training.bags()))
     return Task(split, words, [[words[word] for word in article] for article in tokens], num_topics)
 

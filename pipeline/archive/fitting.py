@@ -68,7 +68,7 @@ def _refit(articles: Iterable[Article], state: State, settings: FitSettings, sho
     algorithm = entry.load()(corpus, options)
     for share in algorithm.steps():
         show(f"Fitting with {name}", share)
-    state.operator.replace_topics(*algorithm.fitted())
+    state.operator.replace_topics(*algorithm.fitted(), corpus.bags())
 
 
 def warn_of_unused(settings: TuningSettings, names: Sequence[str]) -> None:

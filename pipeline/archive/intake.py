@@ -34,7 +34,7 @@ def learn_once(articles: Iterable[Article], state: State, show: Show) -> Iterato
     read = 0
     for batch in _batches(articles):
         assignments = assign(state.operator, batch, learn=True, all_topics=False)
-        state.calendar.note(state.operator.articles, batch[-1])
+        state.calendar.note_batch(batch, assignments)
         read += len(batch)
         show(f"Read {read:,} articles", None)
         yield list(zip(batch, assignments, strict=True))

@@ -4,11 +4,14 @@ import functools
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from topicwire.operators.algorithms.corpus import Size
-from topicwire.operators.algorithms.numerics import table_bytes
 from topicwire.operators.algorithms.options import ALGORITHMS, DEFAULT, FitOptions
+from topicwire.operators.lanes import whole_lanes
 from topicwire.pipeline.errors import UserError
+
+if TYPE_CHECKING:
+    from topicwire.operators.algorithms.corpus import Size
 
 _USABLE_SHARE = 0.8
 _CORPUS_BYTES = 8  # At most, for each token.
@@ -24,9 +27,9 @@ def usable_memory() -> float:
     return _USABLE_SHARE * min(limits)
 
 
-def require_memory(name: str, size: Size, options: FitOptions, *, other_tables: int) -> None:
+def require_memory(name: str, size: "Size", options: FitOptions, *, other_tables: int) -> None:
     """`size` may be that of the articles read so far. The caller needs `other_tables` of words by topics itself."""
-    shared = _CORPUS_BYTES * size.tokens + table_bytes(other_tables * size.words, options.num_topics)
+    shared = _CORPUS_BYTES * size.tokens + 4 * other_tables * size.words * whole_lanes(options.num_topics)
     needed, usable = shared + ALGORITHMS[name].load().memory(size, options), usable_memory()
     if needed <= usable:
         return

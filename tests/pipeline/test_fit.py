@@ -56,6 +56,12 @@ def test_srem_gives_the_model_that_label_gives():
     assert fit(TEXTS, algorithm="srem").to_bytes() == operator.to_bytes()
 
 
+def test_the_history_covers_the_archive():
+    history = fit(TEXTS).history()
+    assert history[-1].end == len(TEXTS)
+    assert sum(period.amounts.sum() for period in history) == pytest.approx(len(TEXTS), rel=0.01)
+
+
 def test_options_reach_the_algorithm():
     changes = {}, {"sweeps": 3}, {"alpha": 2}, {"word_prior": 2}, {"particles": 5}, {"revisits": 1}
     changes += ({"min_effective_particles": 30},)
