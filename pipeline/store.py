@@ -11,14 +11,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from obstore.exceptions import AlreadyExistsError, BaseError
-from obstore.store import LocalStore, ObjectStore, from_url
-
 from topicwire.pipeline.errors import UnavailableError, UserError
 from topicwire.pipeline.redaction import keep_secret, redacted, without_credentials
 
 if TYPE_CHECKING:
-    from obstore.store import ClientConfig, RetryConfig
+    from obstore.store import ClientConfig, ObjectStore, RetryConfig
 
 _NAME = re.compile(r"(\d{6,})-(\d{15,})\.snapshot")
 _ABANDONED_AFTER_SECONDS = 600
@@ -85,6 +82,8 @@ class Store:
 
     def write(self, name: SnapshotName, data: bytes, *, exclusive: bool = False) -> None:
         """Return once the snapshot is durable and the store reports it whole."""
+        from obstore.exceptions import AlreadyExistsError
+
         with self._explaining("write to"):
             try:
                 # One request, since a killed multipart upload leaves parts behind that nobody sees.
@@ -138,8 +137,10 @@ class Store:
             with tempfile.TemporaryFile(dir=nearest) as file:
                 file.write(b"topicwire")
 
-    def _client(self, *, patient: bool = False) -> ObjectStore:
+    def _client(self, *, patient: bool = False) -> "ObjectStore":
         """Small requests fail fast, while a transfer may take as long as it keeps moving."""
+        from obstore.store import LocalStore, from_url
+
         if self._folder:
             return LocalStore(self._folder)
         if patient not in self._clients:
@@ -150,6 +151,8 @@ class Store:
 
     @contextmanager
     def _explaining(self, action: str) -> Iterator[None]:
+        from obstore.exceptions import BaseError
+
         try:
             yield
         except (BaseError, OSError, ValueError) as error:

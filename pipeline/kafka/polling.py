@@ -1,6 +1,6 @@
 """What every reader does with a consumer: take what has arrived, and sort messages from events."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -23,17 +23,15 @@ _MISPLACED = {
 _PASSING = {KafkaError._TRANSPORT, KafkaError._ALL_BROKERS_DOWN, KafkaError._RESOLVE, KafkaError._TIMED_OUT}
 
 
-def partition_of(message: Message) -> int:
-    return cast(int, message.partition())
-
-
-def offset_of(message: Message) -> int:
-    return cast(int, message.offset())
+# Only an event can lack these.
+partition_of = cast(Callable[[Message], int], Message.partition)
+offset_of = cast(Callable[[Message], int], Message.offset)
+_headers_of = cast(Callable[[Message], Headers | None], Message.headers)
 
 
 def headers_of(message: Message) -> Headers | None:
     try:
-        return cast(Headers | None, message.headers())
+        return _headers_of(message)
     except (UnicodeDecodeError, SystemError):
         # The client cannot present any header of a message if one's name is not UTF-8.
         return None

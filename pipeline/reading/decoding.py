@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from gc import get_referents
+from gc import get_referents, is_tracked
 from typing import Any
 
 import msgpack
@@ -24,9 +24,11 @@ def decode(value: bytes, must_be_json: bool = False) -> Decoded:
         return TOO_LARGE
     if value and value[0] == _BRACE:
         try:
-            return unless_too_deep(_parse_strictly(value), get_referents)
+            item: dict[Any, Any] = _parse_strictly(value)
         except (ValueError, RecursionError):
             return _decode_text(value, must_be_json)
+        # The collector tracks every dict that holds a list or a dict.
+        return unless_too_deep(item, get_referents) if is_tracked(item) else item
     if value.startswith(b"\0"):
         detail = "it opens with a zero byte, as messages framed for a Schema Registry do; give --schema-registry"
         return Unreadable(Reason.NOT_UTF8, detail)

@@ -86,7 +86,7 @@ class ArticleReader:
             if not self._filter.admits(found):
                 return PassedOver("filtered", item, found)
         try:
-            title, text = clean(title), clean(text)
+            title, text = title and clean(title), clean(text)
         except TooManyTagsError:
             return _TOO_MANY_TAGS
         identifier = None if id_key is None else id_text(item[id_key])
