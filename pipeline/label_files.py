@@ -113,16 +113,20 @@ class _Labeller:
     def _records(self, chunk: Chunk, assignments: Iterator[Assignment]) -> list[bytes]:
         file, lineage, encode = chunk.file, self._state.lineage, self._encoder.encode
         records = [
-            (line, encode(article.id or f"{file}:{line}", article, assignment, lineage, FileSource(file, line)))
+            encode(article.id or f"{file}:{line}", article, assignment, lineage, FileSource(file, line))
             for (line, article), assignment in zip(chunk.articles, assignments, strict=False)
         ]
-        self.labelled += sum([type(record) is bytes for _, record in records])
+        encoded = [record for record in records if type(record) is bytes]
+        self.labelled += len(encoded)
+        if len(encoded) == len(records) and not chunk.deletions:
+            return encoded
+        numbered = [(line, record) for (line, _), record in zip(chunk.articles, records, strict=True)]
         for place, line, identifier in reversed(chunk.deletions):
-            records.insert(place, (line, self._encoder.encode_deletion(identifier)))
-        for line, record in records:
+            numbered.insert(place, (line, self._encoder.encode_deletion(identifier)))
+        for line, record in numbered:
             if type(record) is Unreadable:
                 self._reader.report(file, line, record)
-        return [record for _, record in records if type(record) is bytes]
+        return [record for _, record in numbered if type(record) is bytes]
 
 
 def _write(records: list[bytes], *, learning: bool) -> None:
