@@ -1,11 +1,15 @@
 """The manual's tables come from the code's own declarations, and its links lead somewhere."""
 
+import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
 import click
 import pytest
 
+from tests.command import TOPICWIRE
 from topicwire.pipeline import metrics
 from topicwire.pipeline.cli import cli
 
@@ -48,3 +52,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_works_word_for_word(tmp_path):
+    readme = (ROOT / "README.md").read_text()
+    commands = re.search(r"pip install \.\n(.*?)```", readme, re.DOTALL)[1]
+    environment = os.environ | {"PATH": f"{Path(TOPICWIRE).parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", commands], cwd=tmp_path, env=environment, check=True, capture_output=True)
+    shown = json.loads(re.search(r"```json\n(.*?)```", readme, re.DOTALL)[1])
+    last = json.loads((tmp_path / "labels.jsonl").read_text().splitlines()[-1])
+    assert (last.keys(), last["topics"][0], last["source"]) == (shown.keys(), shown["topics"][0], shown["source"])
+    assert "Energy" in (tmp_path / "topics.html").read_text()
+    exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1])

@@ -1,5 +1,6 @@
 """The service, and an operator's commands to it."""
 
+import json
 from dataclasses import asdict
 
 import click
@@ -27,6 +28,17 @@ def demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> None:
     from topicwire.pipeline.demo.runner import run_demo
 
     run_demo(file, model, fields)
+
+
+@click.command()
+@click.argument("count", type=click.IntRange(1), default=3000)
+@with_settings()
+def sample(count: int) -> None:
+    """Print the demo's invented articles as JSON Lines, to try the other commands on."""
+    from topicwire.pipeline.demo.sample import generate_articles
+
+    for article in generate_articles(count):
+        print(json.dumps(article))
 
 
 @click.command()
@@ -144,4 +156,4 @@ def adopt(state: str, kafka: KafkaSettings, model: ModelSettings) -> None:
     interventions.adopt(Cluster(kafka), Store(state), model)
 
 
-COMMANDS: list[click.Command] = [demo, run, backfill, rollback, seek, skip, redrive, adopt]
+COMMANDS: list[click.Command] = [demo, sample, run, backfill, rollback, seek, skip, redrive, adopt]

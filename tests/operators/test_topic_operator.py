@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.operators.planted import plant
-from topicwire.operators import Assignment, SnapshotError, TopicOperator, TopicWeight, topic_operator
+from topicwire.operators import Assignment, SnapshotError, TopicOperator, TopicWeight, labelling, topic_operator
 from topicwire.operators.envelope import seal, unseal
 
 PLANTED = plant()
@@ -77,7 +77,7 @@ def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch,
     texts = [f"{text} {copy}" for copy in range(4) for text in PLANTED.texts]
     operator = TopicOperator(8, max_words=max_words)
     with monkeypatch.context() as patch:
-        patch.setattr(topic_operator, "TopicWeight", interrupt)
+        patch.setattr(labelling, "TopicWeight", interrupt)
         with pytest.raises(KeyboardInterrupt):
             operator.process(texts)
     assert 0 < operator.articles < len(texts)
