@@ -2,7 +2,7 @@
 
 import json
 import lzma
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -53,3 +53,11 @@ def split_of(corpus: Corpus, rows: Iterable[int] | None = None, tokenizer: Token
         [numbers.setdefault(names[0], len(numbers)) if len(names) == 1 else NO_LABEL for names in categories]
     )
     return hold_out(word_ids.Corpus.of([bags], len(tokenizer)), labels[np.diff(bags.starts) > 0], seed=0)
+
+
+def in_order(wanted: Sequence[str], words: Sequence[str], topic_word: NDArray[np.floating]) -> NDArray[np.float64]:
+    """A model of `words`, with the `wanted` ones as its columns. One that it lacks gets its topic's least weight."""
+    columns = {word: column for column, word in enumerate(words)}
+    padded = np.column_stack([topic_word, topic_word.min(axis=1)]).astype(np.float64)
+    chosen = padded[:, [columns.get(word, -1) for word in wanted]]
+    return np.asarray(chosen / chosen.sum(axis=1, keepdims=True))

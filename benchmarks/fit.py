@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import tomotopy
 
-from benchmarks.corpus import default_tokenizer, each_bag, read_corpus, split_of
+from benchmarks.corpus import default_tokenizer, each_bag, in_order, read_corpus, split_of
 from topicwire.operators.algorithms.evaluation import Split, score
 from topicwire.operators.algorithms.gibbs import Gibbs
 from topicwire.operators.algorithms.numerics import Array
@@ -47,13 +47,6 @@ def task_of(path: Path, num_topics: int) -> Task:
     return Task(split, words, [[words[word] for word in article] for article in tokens], num_topics)
 
 
-def in_order(task: Task, words: list[str], topic_word: Array) -> Array:
-    """With the task's words as the columns. One that the model lacks gets its topic's least weight."""
-    columns = {word: column for column, word in enumerate(words)}
-    chosen = np.column_stack([topic_word, topic_word.min(axis=1)])[:, [columns.get(word, -1) for word in task.words]]
-    return np.asarray(chosen / chosen.sum(axis=1, keepdims=True))
-
-
 def fit_command(task: Task, seed: int) -> tuple[Array, float]:
     with tempfile.TemporaryDirectory() as folder:
         source, state, exported = (Path(folder, name) for name in ("articles.txt", "state", "model.npz"))
@@ -64,7 +57,7 @@ def fit_command(task: Task, seed: int) -> tuple[Array, float]:
         seconds = children_seconds() - before
         subprocess.run([TOPICWIRE, "export", exported, "--state", state], check=True)
         with np.load(exported) as model:
-            return in_order(task, model["words"].tolist(), model["topic_word"]), seconds
+            return in_order(task.words, model["words"].tolist(), model["topic_word"]), seconds
 
 
 def children_seconds() -> float:
@@ -82,7 +75,7 @@ def peer(task: Task, seed: int, *, parity: bool = False) -> tuple[Array, float]:
     model.train(PARITY_SWEEPS if parity else 500, workers=1)
     seconds = time.process_time() - started
     topic_word = np.array([model.get_topic_word_dist(topic) for topic in range(task.num_topics)], np.float64)
-    return in_order(task, list(model.used_vocabs), topic_word), seconds
+    return in_order(task.words, list(model.used_vocabs), topic_word), seconds
 
 
 def plain_gibbs(task: Task, seed: int) -> tuple[Array, float]:
@@ -90,7 +83,7 @@ def plain_gibbs(task: Task, seed: int) -> tuple[Array, float]:
     started = time.process_time()
     counts = Gibbs(task.split.training, FitOptions(task.num_topics, seed, sweeps=PARITY_SWEEPS)).run().word_topic
     seconds = time.process_time() - started
-    return in_order(task, task.words, counts.T.astype(np.float64) + FitOptions.word_prior), seconds
+    return in_order(task.words, task.words, counts.T.astype(np.float64) + FitOptions.word_prior), seconds
 
 
 def main() -> None:

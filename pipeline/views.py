@@ -1,68 +1,39 @@
-"""Topics and snapshots, printed for people or as JSON."""
+"""Topics, edits and snapshots, printed for people or as JSON."""
 
-import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import msgspec
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from topicwire.operators import SnapshotError, Topic, TopicOperator
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.logs import printable
+from topicwire.pipeline.printing import print_json, print_table, table
 from topicwire.pipeline.state import State, load
 from topicwire.pipeline.store import Store, Stored
-
-_NUMERIC_HEADINGS = {"id", "old id", "new id", "similarity", "share", "articles", "bytes"}
-
-
-def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    columns = [Column(heading, justify="right" if heading in _NUMERIC_HEADINGS else "left") for heading in headings]
-    result = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        # As Text, so that nothing from an article is taken for markup.
-        result.add_row(*(Text(printable(cell)) for cell in row))
-    return result
-
-
-def _print_table(content: Table) -> None:
-    if sys.stdout.isatty():
-        Console().print(content)
-        return
-    console = Console(width=100_000, color_system=None)
-    with console.capture() as capture:
-        console.print(content)
-    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
-
-
-def _print_json(content: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(content) + b"\n")
 
 
 def print_topics(topics: Sequence[Topic], *, as_json: bool = False, limit: int | None = None) -> None:
     largest = sorted(topics, key=lambda topic: -topic.share)[:limit]
     if as_json:
-        _print_json(largest)
+        print_json(largest)
         return
     rows = [
         (str(topic.id), f"{topic.share:.1%}", topic.label + " (hidden)" * topic.hidden, " ".join(topic.words))
         for topic in largest
     ]
-    _print_table(table(("id", "share", "label", "top words"), rows))
+    print_table(table(("id", "share", "label", "top words"), rows))
 
 
 def print_edits(operator: TopicOperator, *, as_json: bool) -> None:
     edited = [topic for topic in operator.topics(5) if topic.named or topic.pinned or topic.hidden]
     if as_json:
-        _print_json({"topics": edited, "blocked_words": len(operator.blocked)})
+        print_json({"topics": edited, "blocked_words": len(operator.blocked)})
         return
     rows = [
         (str(topic.id), topic.label * topic.named, "yes" * topic.pinned, "yes" * topic.hidden, " ".join(topic.words))
         for topic in edited
     ]
-    _print_table(table(("id", "name", "pinned", "hidden", "top words"), rows))
+    print_table(table(("id", "name", "pinned", "hidden", "top words"), rows))
     print(f"\nBlocked words: {len(operator.blocked):,}. Only their hashes are kept, so they cannot be listed.")
 
 
@@ -77,7 +48,7 @@ def print_map(old: State, new: State, *, as_json: bool) -> None:
         for match in old.operator.match(new.operator)
     ]
     if as_json:
-        _print_json({"old_model": old.lineage, "new_model": new.lineage, "topics": matches})
+        print_json({"old_model": old.lineage, "new_model": new.lineage, "topics": matches})
         return
     rows = [
         (
@@ -90,7 +61,7 @@ def print_map(old: State, new: State, *, as_json: bool) -> None:
         for item in matches
     ]
     print(f"From model {old.lineage} to model {new.lineage}:\n")
-    _print_table(table(("old id", "new id", "similarity", "old label", "new label"), rows))
+    print_table(table(("old id", "new id", "similarity", "old label", "new label"), rows))
 
 
 class _Verified(msgspec.Struct):
@@ -116,10 +87,10 @@ def print_snapshots(store: Store, *, as_json: bool) -> None:
     if not verified:
         raise UserError(f"--state {store.url} holds no snapshot", "Check the path.")
     if as_json:
-        _print_json(verified)
+        print_json(verified)
     else:
         rows = [(item.name, item.saved, f"{item.bytes:,}", item.model or "", *_condition(item)) for item in verified]
-        _print_table(table(("name", "saved", "bytes", "model", "articles", "condition"), rows))
+        print_table(table(("name", "saved", "bytes", "model", "articles", "condition"), rows))
     if damaged := sum(item.damage is not None for item in verified):
         raise UserError(f"{damaged} of {len(verified)} snapshots are damaged", "Restore or delete them.")
 

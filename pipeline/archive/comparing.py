@@ -18,12 +18,12 @@ from topicwire.pipeline.archive.progress import Show, progress
 from topicwire.pipeline.archive.settings import ComparedModelSettings, CompareSettings
 from topicwire.pipeline.archive.trials import Trial, run_trial
 from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.printing import print_json, print_table, table
 from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.reading.paths import value_at
 from topicwire.pipeline.settings import FieldSettings, ModelSettings
 from topicwire.pipeline.state import new_state
-from topicwire.pipeline.views import _print_json, _print_table, table
 
 _LABEL_FIELDS = "labels", "label", "category"
 _SCORING_TABLES = 3
@@ -108,7 +108,7 @@ def _print(trials: Sequence[Trial], split: Split, *, as_json: bool) -> None:
     labelled = int(np.count_nonzero(split.labels != NO_LABEL))
     if as_json:
         facts = {"articles": size.articles, "labelled": labelled, "words": size.words, "tokens": size.tokens}
-        _print_json(facts | {"held_out": held_out, "runs": trials})
+        print_json(facts | {"held_out": held_out, "runs": trials})
         return
     print(
         f"{size.articles:,} articles and {size.words:,} words; {size.tokens:,} tokens learned, {held_out:,} held out.\n"
@@ -118,7 +118,7 @@ def _print(trials: Sequence[Trial], split: Split, *, as_json: bool) -> None:
     content = table([_HEADINGS[column] for column in shown], rows)
     for column in content.columns[1:]:
         column.justify = "right"
-    _print_table(content)
+    print_table(content)
     print("\nLower perplexity is better. For the other scores, higher is.")
 
 

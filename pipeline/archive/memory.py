@@ -1,30 +1,16 @@
 """Refuses a job that this machine's memory cannot hold."""
 
-import functools
-import os
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from topicwire.operators.algorithms.options import ALGORITHMS, DEFAULT, FitOptions
 from topicwire.operators.lanes import whole_lanes
 from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.memory import usable_memory
 
 if TYPE_CHECKING:
     from topicwire.operators.algorithms.corpus import Size
 
-_USABLE_SHARE = 0.8
 _CORPUS_BYTES = 8  # At most, for each token.
-_CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
-
-
-@functools.cache
-def usable_memory() -> float:
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return _USABLE_SHARE * min(limits)
 
 
 def require_memory(name: str, size: "Size", options: FitOptions, *, other_tables: int) -> None:

@@ -6,7 +6,7 @@ import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from topicwire.pipeline.views import table
+from topicwire.pipeline.printing import table
 
 ROWS = 15
 _BAR_WIDTH = 30

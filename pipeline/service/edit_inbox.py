@@ -8,12 +8,12 @@ from confluent_kafka import KafkaException
 from topicwire.operators.edits import Edit, EditError, Resize
 from topicwire.operators.options import ModelOptions
 from topicwire.pipeline import metrics
-from topicwire.pipeline.archive.memory import usable_memory
 from topicwire.pipeline.editing.requests import decode_request
 from topicwire.pipeline.journal import Edited, RequestPosition
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.log_reader import LogReader
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.memory import usable_memory
 from topicwire.pipeline.state import State
 
 _TABLES_AT_A_SNAPSHOT = 2.5  # The counts, their copy, and their stored form.
