@@ -1,5 +1,6 @@
 """How much memory this machine, or its container, can spare."""
 
+import functools
 import os
 from contextlib import suppress
 from pathlib import Path
