@@ -23,6 +23,7 @@ class Uploader:
     def __init__(self, context: Context) -> None:
         self._context, self._status = context, context.status
         self._upload: Future[bool] | None = None
+        self._copy: State | None = None
         self._unsaved_messages = 0
         self._messages_in_upload = 0
         self._first_change_after_copy: float | None = None
@@ -50,7 +51,10 @@ class Uploader:
 
     def start(self, state: State) -> None:
         with self._status.stage("snapshot_copy"):
-            copy = state.copy()
+            # The last copy's memory is given up only now, for this one to take. A virtual machine returns unused
+            # memory to its host, and copying into that holds the loop up many times as long.
+            self._copy = None
+            self._copy = copy = state.copy()
         self._messages_in_upload, self._first_change_after_copy = self._unsaved_messages, None
         self._upload_is_urgent, self._is_urgent = self._is_urgent, False
         self._upload = in_background(lambda: self._try_to_store(copy), "upload")
@@ -77,7 +81,7 @@ class Uploader:
             self._try_to_store(state)
 
     def close(self) -> None:
-        self._closed = True
+        self._closed, self._copy = True, None
         self._status.unsaved_since = None
 
     def _try_to_store(self, state: State) -> bool:

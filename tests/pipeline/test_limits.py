@@ -52,6 +52,7 @@ def hard_messages():
         f"<p>{formatting}" + "</p><p>x" * 20_000,
         "<p " + " ".join(f"a{number}" for number in range(300_000)) + ">",
         "<p><x<y " + " ".join(f"a{number}" for number in range(300_000)) + ">",
+        "<p>" + "".join(f"<{'x' * (number % 100 + 1)}{number} style=none>" for number in range(50_000)),
         "<p><select>" + "<option>x" * 50_000,
         "<p>" + "<i hidden>" * 50_000,
         *("<p>" + piece * 40_000 for piece in ("<!--", "<script>", '<a b="', "<a", "<style></style ")),

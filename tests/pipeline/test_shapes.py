@@ -109,6 +109,8 @@ def test_what_is_not_guessed(message, detail):
         ("<p>a</p><script>if (x<y) hide()</script><noscript>enable</noscript><svg><text>1</text></svg>b", "a b"),
         ("<p hidden>no</p><div style='display: none'><p hidden>no</p></div><p class='a hidden'>yes</p>", "yes"),
         ("<p>one<svg class='icon'/>two</p>", "one two"),
+        ("<p>one<VIDEO>no</VIDEO><SCRIPT>no</Script><span STYLE='DISPLAY:NONE'>no</span>two</p>", "one two"),
+        ("<p class='none'>none is <i title='it is hidden here'>hidden</i></p>", "none is hidden"),
         ("<p>IBM <IBM.N> rose &amp; 1 < 2</p>", "IBM <IBM.N> rose & 1 < 2"),
         ("Caf&eacute; &#8216;Q&amp;A&#x2019; isn&amp;#39;t", "Café ‘Q&A’ isn't"),
         ('Cut short <a href="https://wire.example/a', "Cut short"),
