@@ -54,7 +54,8 @@ def with_settings(**groups: type) -> Decorator:
 
 def _option_for(item: Field[Any]) -> Decorator:
     presence = {"required": True} if item.default is MISSING else {"default": item.default}
-    return option(item.name, **{"show_default": True, **presence, **item.metadata})
+    # Without a default of its own, --help would show what --config says, and that may hold a password.
+    return option(item.name, **{"show_default": item.default is not None, **presence, **item.metadata})
 
 
 def _load_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:

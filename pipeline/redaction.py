@@ -7,6 +7,8 @@ _MASK = "***"
 _MIN_CHARACTERS = 4
 _URL_LOGIN = re.compile(r"(?<=://)[^\s/@:]*:[^\s/]*(?=@)")
 _WEB_TOKEN = re.compile(r"\beyJ[\w-]+\.[\w-]+\.[\w-]*")
+# As when several properties were written on one line, and are quoted back as one value.
+_ASSIGNMENT = re.compile(r"""((?:password|secret|user\.info)\s*=\s*)("[^"]*"|\S+)""", re.IGNORECASE)
 
 _secrets: list[str] = []
 
@@ -20,7 +22,7 @@ def keep_secret(*values: str) -> None:
 def redacted(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, _MASK)
-    return _WEB_TOKEN.sub(_MASK, _URL_LOGIN.sub(_MASK, text))
+    return _WEB_TOKEN.sub(_MASK, _URL_LOGIN.sub(_MASK, _ASSIGNMENT.sub(rf"\g<1>{_MASK}", text)))
 
 
 def without_credentials(url: str) -> str:

@@ -51,7 +51,7 @@ class Layout(msgspec.Struct, frozen=True, gc=False):
 
 _TABLES = (
     *(names.IDS, names.TITLES, names.BODIES, names.SUMMARIES, names.ENVELOPES, names.SECTIONS, names.LISTS),
-    *(names.VALUES, names.DELETED_FLAGS, names.ACTIONS, {"before": 0}, {"after": 0}),
+    *(names.VALUES, names.DELETED_FLAGS, names.ACTIONS, names.BEFORE, names.AFTER),
 )
 _KNOWN = {"name", "datepublished"}.union(*_TABLES)
 
@@ -63,6 +63,8 @@ def _lay_out(keys: Keys) -> Layout:
         known = [pair for pair in known if pair[1] != "subject"]  # A CloudEvent's subject is no title.
     layout = Layout(*(_best_first(known, table) for table in _TABLES))
     present = dict(known)
+    if layout.summaries and all(names.part_name(key) in names.DOUBTFUL_BODIES for key in layout.bodies):
+        layout = msgspec.structs.replace(layout, bodies=(), summaries=layout.summaries + layout.bodies)
     if "@type" in keys or "datepublished" in present:
         # Only in schema.org's vocabulary is a name known to be the article's.
         layout = msgspec.structs.replace(layout, titles=layout.titles + _best_first(known, {"name": 0}))

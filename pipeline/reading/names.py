@@ -26,16 +26,18 @@ BODIES = _ranked(
     contentelements bodyhtml bodyxhtml bodynitf contenthtml htmlbody htmlcontent articlehtml articlebodyhtml texthtml
     html bodymarkdown markdown blocks article story document"""
 )
+# Beside a summary, these may as well hold a slug or an address.
+DOUBTFUL_BODIES = {"article", "story", "document"}
 SUMMARIES = _ranked(
     """description summary abstract leadparagraph lead lede descriptions descriptiontext descriptionhtml
     shortdescription desc snippet contentsnippet excerpt teaser standfirst trailtext intro synopsis dek"""
 )
 # An envelope holds the article, and has an id of its own. A section holds some of the article's fields.
 ENVELOPES = _ranked(
-    """payload after fulldocument data database64 article newsitem item story post entry document doc record news
+    """payload after new fulldocument data database64 article newsitem item story post entry document doc record news
     mainentity graph node object detail result response message value content body event channel rss documentkey"""
 )
-SECTIONS = _ranked("_source fields attributes properties metadata meta sys head header")
+SECTIONS = _ranked("_source fields attributes properties metadata meta sourcemetadata sys head header")
 LISTS = _ranked(
     "articles items item entries entry results docs documents hits data posts stories news feed value children records"
 )
@@ -44,8 +46,9 @@ VALUES = _ranked(
     """rendered main value text plain plaintext html content body raw processed encoded basic default string cdata
     _ $t bodyhtml paragraphs blocks children data"""
 )
-DELETED_FLAGS = _ranked("deleted isdeleted")
-ACTIONS = _ranked("op operation operationtype action event eventtype eventname type pubstatus")
+DELETED_FLAGS = _ranked("deleted isdeleted fivetrandeleted deletedat abcdcdeletedat")
+BEFORE, AFTER = _ranked("before old oldrecord"), _ranked("after new")
+ACTIONS = _ranked("op optype operation operationtype action event eventtype eventname type pubstatus")
 # Long prose that is known not to be the article.
 ASIDES = _ranked(
     """usageterms copyright copyrightnotice rights license disclaimer ednote note notes keywords tags caption byline

@@ -6,12 +6,13 @@ from typing import Any
 
 import msgspec
 
-from topicwire.pipeline.reading.envelopes import Opened
+from topicwire.pipeline.reading.envelopes import ASIDE, Opened, Scope
 from topicwire.pipeline.reading.names import ASIDES, plain_name
 from topicwire.pipeline.reading.paths import MISSING, value_at
 from topicwire.pipeline.reading.values import NOT_RESENT, clean, id_text, raw_text
 
 _WORDS_OF_PROSE, _WORDS_OF_SENTENCE = 40, 10
+_PROSE_DEPTH, _PROSE_ITEMS = 3, 10
 _SUGGESTIVE_NAME = re.compile("copy(?!right)|body|story|article|content")
 
 
@@ -39,10 +40,19 @@ def find_id(opened: Opened, path: str | None) -> Part:
     if len(opened.scopes) > 1 and "_source" in opened.scopes[0].item:
         # A search index often makes up its _id.
         candidates = iter(sorted(candidates, key=lambda candidate: not candidate[0].endswith("_source.id")))
+    if opened.is_deletion and not path:
+        events = [scope for scope in opened.scopes if _is_event(scope)]
+        own = [candidate for candidate in candidates if not any(candidate[0] == f"{event.path}id" for event in events)]
+        candidates = iter([*own, *((f"{event.path}subject", event.item.get("subject")) for event in events)])
     for field, value in candidates:
         if (text := id_text(value)) is not None:
             return Part(text, field)
     return Part()
+
+
+def _is_event(scope: Scope) -> bool:
+    """Its id is the event's own, and would take down the wrong article."""
+    return "specversion" in scope.item or any(type(scope.item[key]) is list for key in scope.layout.envelopes)
 
 
 def find_title(opened: Opened, path: str | None) -> Part:
@@ -63,12 +73,23 @@ def stray_prose(opened: Opened) -> str | None:
     """A field under an unknown name that looks like the text, which a label from the title alone would ignore."""
     scope = opened.scopes[0]
     known = scope.layout.titles + scope.layout.bodies + scope.layout.summaries
-    for key, value in scope.item.items():
-        if type(value) is str and " " in value and key not in known and (name := plain_name(key)) not in ASIDES:
-            words = len(value.split(maxsplit=_WORDS_OF_PROSE))
-            if words >= _WORDS_OF_PROSE or (words >= _WORDS_OF_SENTENCE and _SUGGESTIVE_NAME.search(name)):
-                return f"{scope.path}{key}"
+    known += scope.layout.lists
+    unknown = {key: value for key, value in scope.item.items() if key not in known}
+    for path, name, text in _strings_in(unknown, scope.path, _PROSE_DEPTH):
+        words = len(text.split(maxsplit=_WORDS_OF_PROSE))
+        if words >= _WORDS_OF_PROSE or (words >= _WORDS_OF_SENTENCE and _SUGGESTIVE_NAME.search(name)):
+            return path
     return None
+
+
+def _strings_in(item: dict[Any, Any], path: str, depth: int) -> Iterator[tuple[str, str, str]]:
+    for key, value in item.items():
+        if (name := plain_name(key)) not in ASIDES:
+            for inner in value[:_PROSE_ITEMS] if type(value) is list else [value]:
+                if type(inner) is str and " " in inner:
+                    yield f"{path}{key}", name, inner
+                elif type(inner) is dict and depth and not ASIDE.match(name) and name != "source":
+                    yield from _strings_in(inner, f"{path}{key}.", depth - 1)
 
 
 def _candidates(opened: Opened, path: str | None, kind: str) -> Iterator[tuple[str, Any]]:

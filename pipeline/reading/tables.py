@@ -41,7 +41,9 @@ def find_header(head: bytes, fields: FieldSettings) -> Header | None:
                 columns = [cell.strip() for cell in row]
                 named = [name for name in columns if name]
                 is_prose = any(len(name) > _LONGEST_COLUMN_NAME for name in named)
-                rank = (0, 0) if is_prose else (_parts_named(tuple(named), fields), len(named))
+                # Not a count of names: pandas leaves its first column without one, and every row below would have more.
+                width = max((place for place, name in enumerate(columns, 1) if name), default=0)
+                rank = (0, 0) if is_prose else (_parts_named(tuple(named), fields), width)
                 if rank > best_rank:
                     # A table of one column needs no quotes around its commas.
                     chosen = separator if len(columns) > 1 else _NO_SEPARATOR

@@ -153,6 +153,11 @@ def test_a_table_without_a_text_column_is_refused_with_its_columns(load):
     assert texts(load("a.csv", text_field="copy", id_field="ref")) == [("1", "\nwords")]
 
 
+def test_a_row_is_not_taken_for_a_header_that_lacks_its_first_name(load):
+    content = ",headline,type\n0,Copper climbs,video\n1,Zinc falls,article\n2,Oil steady,video\n"
+    assert [text for _, text in texts(load("a.csv", content))] == ["Copper climbs\n", "Zinc falls\n", "Oil steady\n"]
+
+
 def test_articles_that_share_a_line_get_ids_of_their_own(load):
     assert [article.id for _, article in load("a.json", '["a", "b", "c"]')] == [None, "a.json:1:2", "a.json:1:3"]
 

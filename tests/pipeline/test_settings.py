@@ -54,3 +54,12 @@ def test_languages_in_another_order_are_the_same_option(tmp_path):
     for languages in ("en,fr", "FR, en"):
         result = topicwire("label", "-", "--state", tmp_path, "--language", languages, input="the oil et le gaz\n")
         assert json.loads(result.stdout)["tokens"] == 2
+
+
+def test_help_and_errors_do_not_quote_passwords(tmp_path):
+    (tmp_path / "c.toml").write_text('schema-registry = "http://user:hunter22@127.0.0.1:1"')
+    assert "hunter22" not in topicwire("run", "--config", tmp_path / "c.toml", "--help").stdout
+    (tmp_path / "k").write_text("security.protocol=SASL_SSL sasl.password=hunter22")
+    for source in (tmp_path / "k", "sasl.username=a\nsasl.password=hunter22"):
+        options = ("--brokers", "127.0.0.1:1", "--input-topic", "in", "--output-topic", "out", "--kafka-config", source)
+        assert "password=***" in error_line("redrive", *options)

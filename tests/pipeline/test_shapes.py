@@ -222,3 +222,47 @@ def test_publication_dates(date):
 @pytest.mark.parametrize("date", ["02/03/2026", "None", "0001-01-01", 0, 2026, True, float("nan"), ["2026-03-02"]])
 def test_doubtful_dates_are_left_alone(date):
     assert published_at({"date": date}) is None
+
+
+GONE = {"id": "f-1", "title": TITLE, "text": TEXT}
+
+
+@pytest.mark.parametrize(
+    ("message", "deleted"),
+    [
+        ({"specversion": "1.0", "id": "event-9", "type": "com.example.article.deleted.v1", "subject": "f-1"}, "f-1"),
+        ({"specversion": "1.0", "id": "event-9", "type": "com.example.article.deleted"}, None),
+        ({"id": "event-1", "event": {"op": "DELETE", "data": {"old": GONE, "new": None}}}, "f-1"),
+        ({"type": "DELETE", "record": None, "old_record": GONE}, "f-1"),
+        ({"id": 7, "type": "DELETE", "data": [GONE]}, "f-1"),
+        ({"id": 7, "type": "DELETE", "data": [GONE, GONE | {"id": "f-2"}]}, None),
+        ({"data": GONE, "metadata": {"operation": "delete"}}, "f-1"),
+        ({"uuid": "event-2", "payload": GONE, "source_metadata": {"is_deleted": True}}, "f-1"),
+        (GONE | {"op_type": "D"}, "f-1"),
+        (GONE | {"_fivetran_deleted": True}, "f-1"),
+        (GONE | {"_ab_cdc_deleted_at": "2026-03-02T09:00:00Z"}, "f-1"),
+    ],
+)
+def test_a_deletion_names_the_article_and_never_the_event(message, deleted):
+    assert read(message) == Deletion(deleted)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        GONE | {"event": "CEO_removed"},
+        GONE | {"deleted_at": "0001-01-01T00:00:00Z"},
+        {"specversion": "1.0", "id": "event-9", "type": "article.tag.deleted", "data": GONE},
+        {"id": "event-1", "event": {"op": "UPDATE", "data": {"old": GONE | {"text": "Older"}, "new": GONE}}},
+        {"id": "f-1", "title": TITLE, "summary": TEXT, "story": "a-slug", "document": URL},
+        {"id": "f-1", "title": TITLE, "summary": BRIEF, "story": TEXT},
+        {"id": "f-1", "title": TITLE, "summary": TEXT, "items": [{"title": "Related"}]},
+    ],
+)
+def test_an_article_is_not_mistaken_for_something_else(message):
+    assert parts(read(message)) == ("f-1", TITLE, TEXT)
+
+
+def test_prose_deep_under_unknown_names_is_not_dropped_in_silence():
+    assert "'sections.text' may be it" in read({"title": TITLE, "sections": [{"text": "word " * 60}]}).detail
+    assert read({"title": TITLE, "images": [{"text": "word " * 60}]}).text == f"{TITLE}\n"
