@@ -15,7 +15,8 @@ from typing import IO, Any, NamedTuple
 
 from topicwire.pipeline.errors import UserError
 
-BLOCK_BYTES = 1 << 20
+# Small enough that a block's articles stay in the processor's cache from one pass over them to the next.
+BLOCK_BYTES = 1 << 19
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|txz)$", re.IGNORECASE)
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
