@@ -71,6 +71,7 @@ class Writer:
         self._reports: list[Callable[[KafkaError | None, Message], None]] = []
         # The broker's limit applies to a whole batch of records, and librdkafka does not split one that is refused.
         batch_bytes = min([DEFAULT_MAX_MESSAGE_BYTES, *map(cluster.max_message_bytes, topics)])
+        self._value_bytes_in_request = batch_bytes * 3 // 4
         self._producer = cluster.producer(
             {
                 "transactional.id": transactional_id,
@@ -78,6 +79,8 @@ class Writer:
                 "partitioner": "murmur2_random",
                 "compression.type": "lz4",
                 "batch.size": batch_bytes,
+                # Records wait for a flush, which makes one request of each partition's.
+                "linger.ms": 500,
                 # The broker alone decides what is too large.
                 "message.max.bytes": 1_000_000_000,
                 "retry.backoff.ms": 10,
@@ -155,9 +158,16 @@ class Writer:
     def _produce(self, records: Sequence[Outgoing], alone: set[int]) -> None:
         produce, reports = self._producer.produce, self._reports
         reports += [functools.partial(self._deliveries.report, index) for index in range(len(reports), len(records))]
+        partition, pending = ANY_PARTITION, 0
         for index, record in enumerate(records):
-            if alone and (index in alone or index - 1 in alone):
+            if record.partition != partition:
+                partition, pending = record.partition, 0
+            # librdkafka sends a partition one request at a time, and spins for as long as it holds a second.
+            is_full = pending > self._value_bytes_in_request and partition != ANY_PARTITION
+            if is_full or (alone and (index in alone or index - 1 in alone)):
                 self._await_delivery()
+                pending = 0
+            pending += len(record.value or b"")
             produce(record.topic, record.value, record.key, record.partition, reports[index], headers=record.headers)
 
     def _await_delivery(self) -> None:
