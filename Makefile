@@ -1,22 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test faults bench lint clean
+.PHONY: demo compiled test faults bench lint clean
 
 demo: .venv/installed
 	@$(BIN)/topicwire demo
 
-# The fault tests mostly wait, so more workers than cores pays.
-test: .venv/installed-dev
+# Once, rather than in each of the many processes that the tests and benchmarks start.
+compiled: .venv/installed-dev
+	$(BIN)/python -m compileall -q operators pipeline
 	$(BIN)/python -c "from topicwire.operators.compilation import compile_kernels; compile_kernels()"
+
+# The fault tests mostly wait, so more workers than cores pays.
+test: compiled
 	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 # The same faults at full length, with 200 kills and ten-minute outages. About an hour.
-faults: .venv/installed-dev
+faults: compiled
 	$(BIN)/pytest tests/service --long -rP $(ARGS)
 
 # topicwire beside its peers, on files of articles: make bench CORPORA="reuters.jsonl.xz ap.jsonl.xz"
-bench: .venv/installed-dev .venv-peers/installed
+bench: compiled .venv-peers/installed
 	$(BIN)/python -m benchmarks.grid $(CORPORA) --peers .venv-peers/bin/python $(ARGS)
 
 # mypy needs the two folders under the names that they install as.

@@ -16,7 +16,6 @@ from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
 from topicwire.operators.history import History, Period
 from topicwire.operators.interrupts import Uninterrupted
-from topicwire.operators.labelling import MIN_WEIGHT as MIN_WEIGHT
 from topicwire.operators.labelling import history_of, label_bags, learn_passage
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.matching import Match, match_topics

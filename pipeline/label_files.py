@@ -4,15 +4,16 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 from topicwire.operators import Assignment
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.progress_bar import progress_bar
 from topicwire.pipeline.reading.articles import Unreadable
 from topicwire.pipeline.reading.files import Chunk, FileReader
-from topicwire.pipeline.records import FileSource, RecordEncoder, assign
+from topicwire.pipeline.records import FileSource, RecordEncoder, assign, warn_of_repeats
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings
 from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest, save_plain
 from topicwire.pipeline.store import Store
@@ -36,18 +37,18 @@ def label_files(
     reader = FileReader(files, fields)
     state = _open_state(store, model, frozen=frozen)
     labeller = _Labeller(state, reader, record, frozen=frozen)
-    with _progress_bar(reader.size) as advance:
+    size, done = reader.size or 0, 0
+    # Only where it has the terminal to itself.
+    is_shown = size >= _LONG_INPUT_BYTES and sys.stderr.isatty() and not sys.stdout.isatty()
+    with progress_bar() if is_shown else nullcontext() as show:
         for chunks in _gathered(reader):
             _write(labeller.label(chunks), learning=store is not None and not frozen)
-            advance(sum(chunk.bytes_read for chunk in chunks))
+            done += sum(chunk.bytes_read for chunk in chunks)
+            if show:
+                show("Labelling", done / size)
     if store and not frozen and labeller.labelled:
         save_plain(store, state)
-    if labeller.repeats > labeller.labelled / 2:
-        log.warning(
-            "%d of %d articles repeat a recent text or id, so they were labelled but not learned. "
-            "If the ids are only row numbers, leave them out or name another --id-field.",
-            *(labeller.repeats, labeller.labelled),
-        )
+    warn_of_repeats(labeller.repeats, labeller.labelled)
     if filtered := reader.passed_over["filtered"]:
         log.info("--filter took %s articles and left out %s.", f"{labeller.labelled:,}", f"{filtered:,}")
     if unchanged := reader.passed_over["unchanged"]:
@@ -141,17 +142,3 @@ def _write(records: list[bytes], *, learning: bool) -> None:
         raise UserError(
             f"cannot write the records: {error.strerror}", "The model was not saved, so the command can be repeated."
         ) from error
-
-
-@contextmanager
-def _progress_bar(size: int | None) -> Iterator[Callable[[int], None]]:
-    """Shown only where it has the terminal to itself."""
-    if size is None or size < _LONG_INPUT_BYTES or not sys.stderr.isatty() or sys.stdout.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Labelling", total=size)
-        yield lambda amount: bar.advance(task, amount)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from topicwire.operators import Assignment, TopicOperator, TopicWeight
+from topicwire.pipeline.logs import log
 from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
 from topicwire.pipeline.settings import RecordSettings
 
@@ -50,6 +51,15 @@ def assign(operator: TopicOperator, articles: list[Article], *, learn: bool, all
 def revision_ids(articles: list[Article]) -> list[str | None]:
     """Only an article's own id marks a revision. A key or a row number that stands in for one may well recur."""
     return [None if article.id_may_recur else article.id for article in articles]
+
+
+def warn_of_repeats(repeats: int, articles: int) -> None:
+    if repeats > articles / 2:
+        log.warning(
+            "%d of %d articles repeat a recent text or id, so they were not learned. "
+            "If the ids are only row numbers, leave them out or name another --id-field.",
+            *(repeats, articles),
+        )
 
 
 class RecordEncoder:

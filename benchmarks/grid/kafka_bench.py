@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from confluent_kafka import Consumer
+from confluent_kafka import Consumer, KafkaError, KafkaException
 from msgspec.structs import replace
 
 from benchmarks.grid import timing
@@ -111,7 +111,13 @@ def _commits(wire: Wire, service: Service, watcher: Consumer) -> list[_Commit]:
 
     def watch() -> bool:
         time.sleep(0.02)
-        offsets = watcher.committed(partitions(wire.input_topic), timeout=60)
+        try:
+            offsets = watcher.committed(partitions(wire.input_topic), timeout=60)
+        except KafkaException as exception:
+            # A new broker takes a moment to set its coordinator up.
+            if exception.args[0].code() != KafkaError.NOT_COORDINATOR:
+                raise
+            return False
         done = sum(max(each.offset, 0) for each in offsets)
         if done > (commits[-1].articles if commits else 0):
             commits.append(_Commit(done, time.perf_counter(), service.cpu_seconds))

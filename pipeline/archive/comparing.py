@@ -14,11 +14,12 @@ from topicwire.pipeline.archive import plots
 from topicwire.pipeline.archive.fitting import articles_of, warn_of_unused
 from topicwire.pipeline.archive.intake import take_in
 from topicwire.pipeline.archive.memory import require_memory
-from topicwire.pipeline.archive.progress import Show, progress
+from topicwire.pipeline.archive.progress import progress
 from topicwire.pipeline.archive.settings import ComparedModelSettings, CompareSettings
 from topicwire.pipeline.archive.trials import Trial, run_trial
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.printing import print_json, print_table, table
+from topicwire.pipeline.progress_bar import Show
 from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.reading.paths import value_at

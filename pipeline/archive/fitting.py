@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from topicwire.operators.algorithms.options import ALGORITHMS
 from topicwire.pipeline.archive.intake import learn_once, take_in
 from topicwire.pipeline.archive.memory import require_memory
-from topicwire.pipeline.archive.progress import Show, progress
+from topicwire.pipeline.archive.progress import progress
 from topicwire.pipeline.archive.settings import FitSettings, TuningSettings
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.progress_bar import Show
 from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, flag_name

@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from topicwire.operators import Assignment
 from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.bags import Bags
-from topicwire.pipeline.archive.progress import Show
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.logs import log
+from topicwire.pipeline.progress_bar import Show
 from topicwire.pipeline.reading.articles import Article
-from topicwire.pipeline.records import assign
+from topicwire.pipeline.records import assign, warn_of_repeats
 from topicwire.pipeline.state import State
 
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 2048, 1 << 22
@@ -38,12 +37,7 @@ def learn_once(articles: Iterable[Article], state: State, show: Show) -> Iterato
         read += len(batch)
         show(f"Read {read:,} articles", None)
         yield list(zip(batch, assignments, strict=True))
-    if (repeats := read - state.operator.articles) > read / 2:
-        log.warning(
-            "%d of %d articles repeat an earlier text or id, and were left out. "
-            "If the ids are only row numbers, leave them out or name another --id-field.",
-            *(repeats, read),
-        )
+    warn_of_repeats(read - state.operator.articles, read)
     if not state.operator.vocabulary_size:
         cause = f"none of the {read:,} articles has a usable word" if read else "there is no article"
         raise UserError(cause, "Check the input, and options such as --text-field, --filter and --stop-words.")

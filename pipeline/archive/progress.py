@@ -2,34 +2,22 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 from numba.core import event
 
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.progress_bar import Show, progress_bar
 
 _SECONDS_BETWEEN_LINES = 10
-
-Show = Callable[[str, float | None], None]
 
 
 @contextmanager
 def progress() -> Iterator[Show]:
-    """Takes what is going on, and the share done if that is known. A terminal gets a bar, and a log a few lines."""
+    """A terminal gets a bar, and a log a few lines."""
     with event.install_listener("numba:compile", _CompilationNotice()):
-        if not sys.stderr.isatty():
-            yield _Lines().show
-            return
-        from rich.console import Console
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task("", total=None)
-
-            def show(activity: str, share: float | None) -> None:
-                bar.update(task, description=activity, total=None if share is None else 1, completed=share or 0)
-
+        with progress_bar() if sys.stderr.isatty() else nullcontext(_Lines().show) as show:
             yield show
 
 

@@ -17,6 +17,7 @@ from topicwire.pipeline.settings import FieldSettings
 _JSON_SUFFIXES = {".jsonl", ".ndjson", ".json", ".jsonld"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
 _PAGE_SUFFIXES = {".html", ".htm"}
+_XML_SUFFIXES = {".xml", ".rss", ".atom"}
 _HEAD_BYTES = 1 << 16
 _NOT_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\x1f\x8b|\x28\xb5\x2f\xfd|BZh\d1AY|PAR1|PK\x03|%PDF|[^\0]{0,63}\0")
 # A line that ends in an opening bracket or a comma may be part of a larger JSON value.
@@ -57,7 +58,7 @@ def entries_of(source: Source, fields: FieldSettings) -> Entries:
         return _table(blocks, header) if header else Entries(iter([]))
     if source.suffix in _PAGE_SUFFIXES or (source.is_member and not is_json and not start.startswith(b'{"')):
         return Entries(_whole(blocks), is_one_text=True)
-    if start.startswith(b"<?xml"):
+    if start.startswith((b"<?xml", b"<rss ", b"<feed ")) or source.suffix in _XML_SUFFIXES:
         return _refused(source, "is XML", "Convert it to JSON or CSV, or give a folder with a file for each article.")
     if is_json:
         start = _PREAMBLE.sub(b"", start, 1)

@@ -27,6 +27,7 @@ _ENTITY = re.compile(r"&(?:amp;)?(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A
 # Once begun, each branch matches, if need be to the end of the text, so nothing is scanned twice.
 _MARKUP = re.compile(
     r"""<(?: !--(?s:-?>|.*?(?:--!?>|\Z))
+    | [sStT](?i:cript|tyle|itle|extarea)(?=[\s/])[^<>]*+(?<=/)>  # Closed as in XHTML, which the parser would miss.
     | [sS](?is: cript(?=[\s/>]).*?(?:</script[^>]*+>?|\Z) | tyle(?=[\s/>]).*?(?:</style[^>]*+>?|\Z) )
     | (/?+[a-zA-Z][^\s/<>]{0,63}+) (?: > | ([^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|)[^>=]*+)*+)>?+ ) )""",
     re.VERBOSE | re.ASCII,
@@ -96,11 +97,11 @@ def _bare_tag(name: str | None, is_hidden: bool = False) -> str:
 def _judged_tag(name: str | None, attributes: str | None) -> str:
     if not (name and attributes):
         return _bare_tag(name)
-    if attributes.endswith("/") and name.lower() in _UNSEEN:
-        return _bare_tag("br")
     is_hidden = _HIDING_STYLE.search(attributes) or (
         _HIDDEN.search(attributes) and _HIDDEN.search(_QUOTED.sub("", attributes))
     )
+    if attributes.endswith("/") and (is_hidden or name.lower() in _UNSEEN):
+        return _bare_tag("br")
     return _bare_tag(name, bool(is_hidden))
 
 

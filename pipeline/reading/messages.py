@@ -28,6 +28,7 @@ from topicwire.pipeline.reading.values import clean, id_text
 from topicwire.pipeline.settings import FieldSettings
 
 _TOO_MANY_TAGS = Unreadable(Reason.OVER_LIMIT, f"its HTML has more than {MAX_TAGS:,} tags")
+_IN_COLUMNS = Unreadable(Reason.NOT_AN_ARTICLE, "it holds a table as lists of columns; give an object for each row")
 
 
 class Parts(NamedTuple):
@@ -122,6 +123,8 @@ class ArticleReader:
         # A delete event seldom has the filter's field, and must reach whichever pipeline labelled the article.
         if opened.is_deletion:
             return Deletion(find_id(opened, self._fields.id_field).value or None)
+        if _is_in_columns(opened):
+            return _IN_COLUMNS
         if several := self._several_articles(item, opened):
             return several
         if self._filter:
@@ -179,6 +182,13 @@ class ArticleReader:
         if not self._fields.title_field and (field := stray_prose(opened)):
             return f"no text field, though {field[:100]!r} may be it"
         return None
+
+
+def _is_in_columns(opened: Opened) -> bool:
+    item, layout = opened.scopes[0].item, opened.scopes[0].layout
+    if not (layout.ids and layout.bodies and type(ids := item[layout.ids[0]]) is list):
+        return False
+    return type(texts := item[layout.bodies[0]]) is list and len(texts) == len(ids) > 1
 
 
 def id_in_key(key: bytes, fields: FieldSettings) -> str | None:

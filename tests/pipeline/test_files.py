@@ -158,6 +158,11 @@ def test_a_row_is_not_taken_for_a_header_that_lacks_its_first_name(load):
     assert [text for _, text in texts(load("a.csv", content))] == ["Copper climbs\n", "Zinc falls\n", "Oil steady\n"]
 
 
+def test_a_feed_without_an_xml_declaration_is_refused_too(load):
+    with pytest.raises(UserError, match="is XML"):
+        load("feed.xml", "<rss>\n<channel>\n</channel>\n</rss>\n")
+
+
 def test_articles_that_share_a_line_get_ids_of_their_own(load):
     assert [article.id for _, article in load("a.json", '["a", "b", "c"]')] == [None, "a.json:1:2", "a.json:1:3"]
 

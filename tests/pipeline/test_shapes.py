@@ -108,6 +108,7 @@ def test_what_is_not_guessed(message, detail):
         ("<html><head><title>Site</title><style>p{}</style></head><body><p>seen<!-- not --></p></body>", "seen"),
         ("<p>a</p><script>if (x<y) hide()</script><noscript>enable</noscript><svg><text>1</text></svg>b", "a b"),
         ("<p hidden>no</p><div style='display: none'><p hidden>no</p></div><p class='a hidden'>yes</p>", "yes"),
+        ("<head><title/><style/></head><p>one</p><script src='a.js'/><p><span hidden=''/>two</p>", "one two"),
         ("<p>one<svg class='icon'/>two</p>", "one two"),
         ("<p>one<VIDEO>no</VIDEO><SCRIPT>no</Script><span STYLE='DISPLAY:NONE'>no</span>two</p>", "one two"),
         ("<p class='none'>none is <i title='it is hidden here'>hidden</i></p>", "none is hidden"),
@@ -266,3 +267,7 @@ def test_an_article_is_not_mistaken_for_something_else(message):
 def test_prose_deep_under_unknown_names_is_not_dropped_in_silence():
     assert "'sections.text' may be it" in read({"title": TITLE, "sections": [{"text": "word " * 60}]}).detail
     assert read({"title": TITLE, "images": [{"text": "word " * 60}]}).text == f"{TITLE}\n"
+
+
+def test_a_table_in_columns_is_not_one_article():
+    assert "lists of columns" in read({"id": [1, 2], "title": [TITLE, TITLE], "text": [TEXT, TEXT]}).detail
