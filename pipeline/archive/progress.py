@@ -16,9 +16,9 @@ _SECONDS_BETWEEN_LINES = 10
 @contextmanager
 def progress() -> Iterator[Show]:
     """A terminal gets a bar, and a log a few lines."""
-    with event.install_listener("numba:compile", _CompilationNotice()):
-        with progress_bar() if sys.stderr.isatty() else nullcontext(_Lines().show) as show:
-            yield show
+    display = progress_bar() if sys.stderr.isatty() else nullcontext(_Lines().show)
+    with event.install_listener("numba:compile", _CompilationNotice()), display as show:
+        yield show
 
 
 class _Lines:
