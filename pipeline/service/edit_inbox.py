@@ -64,12 +64,10 @@ def report(answer: Edited) -> None:
 
 def _require_memory(edits: list[Edit], options: ModelOptions) -> None:
     """A leader that the system killed would leave the request for the next one, and so on for ever."""
-    for size in [
-        edit.num_topics for edit in edits if isinstance(edit, Resize) and edit.num_topics > options.num_topics
-    ]:
-        needed, usable = _TABLES_AT_A_SNAPSHOT * 4 * size * options.max_words, usable_memory()
-        if needed > usable:
-            raise EditError(
-                f"{size:,} topics need {needed / 1e9:,.1f} GB once the vocabulary is full, "
-                f"and the leader can spare {usable / 1e9:,.1f} GB"
-            )
+    size = max((edit.num_topics for edit in edits if isinstance(edit, Resize)), default=0)
+    needed, usable = _TABLES_AT_A_SNAPSHOT * 4 * size * options.max_words, usable_memory()
+    if size > options.num_topics and needed > usable:
+        raise EditError(
+            f"{size:,} topics need {needed / 1e9:,.1f} GB once the vocabulary is full, "
+            f"and the leader can spare {usable / 1e9:,.1f} GB"
+        )

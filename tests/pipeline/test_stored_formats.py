@@ -30,7 +30,13 @@ def test_a_snapshot_opens_whole_and_goes_on_learning(folder):
     }
     assert likeliest == expected["likeliest_words"]
     assert saved.checkpoint.progress.next_offsets == {0: 30, 1: 30, 2: 30}
-    (assignment,) = saved.operator.process(["Crude oil prices climbed after a refinery outage"])
+    entries = saved.operator.catalogue()
+    assert (entries[0].label, entries[1].pinned, entries[2].hidden, entries[7].successor) == ("First", True, True, 6)
+    assert (saved.operator.former_sizes, saved.operator.history()[-1].end, saved.calendar.marks[-1][0]) == ({8}, 90, 90)
+    (assignment,) = saved.operator.process(
+        ["Crude oil and diesel climbed as the bank raised rates before the election"]
+    )
+    assert "diesel" not in saved.operator.export().words
     assert (assignment.articles, bool(assignment.topics)) == (91, True)
 
 
@@ -45,7 +51,7 @@ def test_a_journal_leads_from_its_snapshot_to_where_the_service_stood(folder):
         if int(offset) > checkpoint.journal_offset:
             checkpoint = checkpoint.after(int(offset), entry)
             trail.append(checkpoint)
-    assert kinds >= {"Barrier", "Batch", "Delegation", "Seek", "Skip", "Rollback"}
+    assert kinds >= {"Barrier", "Batch", "Delegation", "Edited", "Seek", "Skip", "Rollback"}
     assert any(step.fields.text_field == "text" for step in trail)
     assert checkpoint.role is Role.LEARN
     progress = checkpoint.progress

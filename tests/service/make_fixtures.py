@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from tests.command import topicwire
 from topicwire.pipeline import journal, state
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / f"snapshot-{state.FORMAT_VERSION}-journal-{journal.FORMAT_VERSION}"
@@ -12,6 +13,8 @@ def test_record_fixtures(rig):
     FOLDER.mkdir(parents=True)
     rig.send_articles(90)
     rig.drain()
+    for edit in ("resize 9", "merge 7 6", "name 0 First", "pin 1", "hide 2", "block diesel"):
+        topicwire("edit", *edit.split(), "--state", rig.state)
     saved = rig.saved_state()
     (FOLDER / str(saved.name)).write_bytes((Path(rig.state) / str(saved.name)).read_bytes())
     rig.send_articles(30)
