@@ -132,7 +132,7 @@ def adopt(cluster: Cluster, store: Store, model: ModelSettings) -> None:
     with talking_to(cluster):
         names = cluster.settings
         ensure_owned_topics(cluster)
-        if cluster.group_size(f"{names.pipeline_id}-election"):
+        if cluster.group_size(names.election_group):
             raise UserError("a replica of this pipeline is running", "Stop every replica, and wait out a killed one.")
         saved, journal_end = state.checkpoint, cluster.end_offsets(names.journal_topic, [0])[0]
         if saved and saved.owner == cluster.owner() and saved.journal_offset < journal_end:

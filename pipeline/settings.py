@@ -138,6 +138,10 @@ class KafkaSettings:
         """The leader's transactional id, the input's consumer group, and the prefix of every other id."""
         return f"topicwire-{self.journal_topic}"
 
+    @property
+    def election_group(self) -> str:
+        return f"{self.pipeline_id}-election"
+
 
 def _like_kafka_setting(name: str, default: str | None) -> Any:
     (declared,) = (item for item in fields(KafkaSettings) if item.name == name)

@@ -14,7 +14,7 @@ from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Backfilled, Progress
 from topicwire.pipeline.kafka.polling import offset_of, partition_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
-from topicwire.pipeline.kafka.writer import Outgoing
+from topicwire.pipeline.kafka.writer import RECORD_OVERHEAD_BYTES, Outgoing
 from topicwire.pipeline.logs import log, occasional_log
 from topicwire.pipeline.reading.articles import Reason, Unreadable
 from topicwire.pipeline.reading.files import FileReader
@@ -23,7 +23,6 @@ from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.outcomes import Outcome, parse_messages
 
-_RECORD_OVERHEAD_BYTES = 200
 _progress_log = occasional_log("backfill")
 
 
@@ -82,7 +81,7 @@ class Backfiller(Leader):
         self, items: list[Item], reader: FileReader, partition_for: Callable[[bytes], int]
     ) -> Iterator[Outgoing]:
         cluster, encoder = self._context.cluster, self._encoder
-        room = cluster.max_message_bytes(cluster.settings.output_topic) - _RECORD_OVERHEAD_BYTES
+        room = cluster.max_message_bytes(cluster.settings.output_topic) - RECORD_OVERHEAD_BYTES
         articles, all_topics = [item.article for item in items if item.article], self._context.record.all_topics
         assignments = iter(assign(self.state.operator, articles, learn=False, all_topics=all_topics))
         for identifier, source, article in items:
@@ -101,10 +100,7 @@ class Backfiller(Leader):
 
     def _commit_records(self, records: list[Outgoing], reached: Backfilled) -> None:
         self._input.progress = replace(self.progress, backfilled=reached)
-        entry = self._entry([])
-        with self._context.status.stage("commit"):
-            journal_offset = self._writer.commit([*records, *self._catalogue.changes(self.state)], entry)
-        self.state.checkpoint = self.checkpoint.after(journal_offset, entry)
+        self._commit_entry(self._entry([]), records)
 
     def _scan_input(self) -> Iterator[Outcome]:
         context, topic = self._context, self._context.cluster.settings.input_topic

@@ -2,16 +2,15 @@
 
 import click
 
-from topicwire.pipeline.flags import json_option, state_option, with_settings
+from topicwire.pipeline.commands.service import run_settings
+from topicwire.pipeline.flags import json_option, state_option
 from topicwire.pipeline.settings import FieldSettings, KafkaSettings, ModelSettings, RecordSettings, ServiceSettings
 
 
 @click.command()
 @state_option
 @json_option
-@with_settings(
-    kafka=KafkaSettings, model=ModelSettings, fields=FieldSettings, record=RecordSettings, service=ServiceSettings
-)
+@run_settings
 def check(
     state: str,
     as_json: bool,

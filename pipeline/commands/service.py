@@ -16,6 +16,10 @@ from topicwire.pipeline.settings import (
     ServiceSettings,
 )
 
+run_settings = with_settings(
+    kafka=KafkaSettings, model=ModelSettings, fields=FieldSettings, record=RecordSettings, service=ServiceSettings
+)
+
 
 @click.command()
 @click.argument("file", required=False)
@@ -43,9 +47,7 @@ def sample(count: int) -> None:
 
 @click.command()
 @state_option
-@with_settings(
-    kafka=KafkaSettings, model=ModelSettings, fields=FieldSettings, record=RecordSettings, service=ServiceSettings
-)
+@run_settings
 def run(
     state: str,
     kafka: KafkaSettings,

@@ -35,7 +35,7 @@ def send_to_service(store: Store, state: State, location: ServiceLocation, edits
             raise UserError(f"--state {store.url} belongs to a pipeline on other brokers", "Check --brokers.")
         journal.start_at(journal.end_offset(committed=True))
         request = _produce(cluster, EditRequest(state.lineage, edits))
-        if not cluster.group_size(f"{cluster.settings.pipeline_id}-election"):
+        if not cluster.group_size(cluster.settings.election_group):
             try:
                 stand_in(cluster, store, state)
             except OnlyLeaderCanError as error:

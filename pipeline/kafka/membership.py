@@ -53,7 +53,7 @@ class Election(_Member):
     def __init__(self, cluster: Cluster, failover_seconds: float) -> None:
         # Any other assignor might move the leadership when a standby joins.
         config = {"partition.assignment.strategy": "cooperative-sticky", "auto.offset.reset": "latest"}
-        super().__init__(cluster, f"{cluster.settings.pipeline_id}-election", failover_seconds, config)
+        super().__init__(cluster, cluster.settings.election_group, failover_seconds, config)
         self.joined = threading.Event()
         self._won = threading.Event()
         self._lost = self._closed = False

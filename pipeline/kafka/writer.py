@@ -19,6 +19,7 @@ from topicwire.pipeline.metrics import TRANSACTION_RETRIES
 from topicwire.pipeline.threads import in_background
 
 ANY_PARTITION = -1
+RECORD_OVERHEAD_BYTES = 200
 
 _INIT_SECONDS = 20
 # librdkafka can lose a request to a coordinator that restarts, and then only a new producer gets any further.

@@ -1,5 +1,6 @@
 """How a replica comes to lead, and what the two roles that learn have in common once it does."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
 from confluent_kafka import Message
@@ -7,12 +8,12 @@ from msgspec.structs import replace
 
 from topicwire.pipeline import metrics
 from topicwire.pipeline.errors import RecoveryNeededError, UserError
-from topicwire.pipeline.journal import Address, Barrier, Checkpoint, Progress
+from topicwire.pipeline.journal import Address, Barrier, Checkpoint, Entry, Progress
 from topicwire.pipeline.kafka.cluster import positions
 from topicwire.pipeline.kafka.input_reader import InputReader
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.membership import Election
-from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
+from topicwire.pipeline.kafka.writer import GroupOffsets, Outgoing, leaders_writer
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.service.catalogue import open_catalogue
@@ -137,14 +138,20 @@ class Leadership:
     def _answer_edits(self) -> None:
         """Between two batches, and in a transaction of its own, so that a replay meets it at the same article."""
         for answer in self._inbox.answers(self.state):
-            with self._context.status.stage("commit"):
-                journal_offset = self._writer.commit(self._catalogue.changes(self.state), answer)
-            self.state.checkpoint = self.checkpoint.after(journal_offset, answer)
+            self._commit_entry(answer)
             self._inbox.discard(answer)
             report(answer)
             if answer.edits:
                 # Label workers and the commands that read the state see an edit only in a snapshot.
                 self._uploader.note_change(0, urgent=True)
+
+    def _commit_entry(
+        self, entry: Entry, records: Sequence[Outgoing] = (), offsets: GroupOffsets | None = None
+    ) -> None:
+        """With the catalogue's changes. The checkpoint moves only once the journal has the entry."""
+        with self._context.status.stage("commit"):
+            journal_offset = self._writer.commit([*records, *self._catalogue.changes(self.state)], entry, offsets)
+        self.state.checkpoint = self.checkpoint.after(journal_offset, entry)
 
     def _confirm_leadership(self) -> None:
         """A busy leader would learn of being fenced at its next commit, but an idle one has to look."""

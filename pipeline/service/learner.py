@@ -56,9 +56,7 @@ class Learner(Leadership):
             progress.delegated_partitions or len(progress.next_offsets),
             self.state.operator.next_topic_id,
         )
-        with self._context.status.stage("commit"):
-            journal_offset = self._writer.commit(self._catalogue.changes(self.state), entry, offsets)
-        self.state.checkpoint = self.checkpoint.after(journal_offset, entry)
+        self._commit_entry(entry, offsets=offsets)
         self._input.progress = self.progress
 
     def _keep_up(self, *, busy: bool) -> None:

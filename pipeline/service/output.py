@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from topicwire.pipeline import dead_letters, metrics
 from topicwire.pipeline.journal import Entry
 from topicwire.pipeline.kafka.compaction import is_compacted
-from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer, refusal_error
+from topicwire.pipeline.kafka.writer import (
+    ANY_PARTITION,
+    RECORD_OVERHEAD_BYTES,
+    GroupOffsets,
+    Outgoing,
+    Writer,
+    refusal_error,
+)
 from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.reading.alarm import Alarm
 from topicwire.pipeline.reading.articles import NAMELESS_DELETION, Article, Deletion, PassedOver, Reason, Unreadable
@@ -18,7 +25,6 @@ from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.settings import Role
 
 _ENCODING_HEADERS = {"contenttype", "contentencoding", "contentlength", "typeid", "contenttypeid", "valueschemaid"}
-_RECORD_OVERHEAD_BYTES = 200
 _dead_letter_log = occasional_log("dead_letters")
 
 
@@ -35,7 +41,7 @@ class Output:
         config = self._context.cluster.topic_config(self._names.output_topic)
         self._limits_are_stale = False
         self._needs_keys = is_compacted(config)
-        self._max_bytes = float(config.get("max.message.bytes", "inf")) - _RECORD_OVERHEAD_BYTES
+        self._max_bytes = float(config.get("max.message.bytes", "inf")) - RECORD_OVERHEAD_BYTES
 
     def commit(
         self,
