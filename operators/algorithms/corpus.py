@@ -11,6 +11,8 @@ from topicwire.operators.algorithms.numerics import Generator, uniform
 from topicwire.operators.bags import Bags
 from topicwire.operators.jit import kernel
 
+TOKENS_AT_ONCE = 1 << 18  # Keeps numpy's temporary arrays small beside the corpus.
+
 
 class Size(NamedTuple):
     articles: int
@@ -41,7 +43,7 @@ class Corpus(NamedTuple):
 
     @staticmethod
     def of(parts: Iterable[Bags], num_words: int) -> "Corpus":
-        """The articles that have a word."""
+        """The articles that have a word. The ids of all words must be below `num_words`."""
         distinct, lengths = [np.zeros(1, np.int64)], [np.zeros(0, np.int64)]
         words, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
         for bags in parts:
@@ -51,7 +53,10 @@ class Corpus(NamedTuple):
             distinct.append(np.diff(bounds))
             lengths.append(np.add.reduceat(counts[-1], bounds[:-1] - bounds[0], dtype=np.int64))
         starts = np.concatenate(distinct).cumsum()
-        return Corpus(starts, np.concatenate(words), np.concatenate(counts), np.concatenate(lengths), num_words)
+        corpus = Corpus(starts, np.concatenate(words), np.concatenate(counts), np.concatenate(lengths), num_words)
+        if (highest := corpus.words.max(initial=-1)) >= num_words:
+            raise ValueError(f"an article has the word id {highest:,}, but num_words is {num_words:,}")
+        return corpus
 
     @property
     def size(self) -> Size:
@@ -65,6 +70,18 @@ class Corpus(NamedTuple):
         firsts = np.flatnonzero(np.diff(self.lengths.cumsum() // tokens, prepend=-1))
         for first, end in pairwise([*firsts.tolist(), len(self.lengths)]):
             yield self._replace(starts=self.starts[first : end + 1], lengths=self.lengths[first:end])
+
+    def entries(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The words and counts of these articles alone. A part shares its arrays with the whole corpus."""
+        own = slice(self.starts[0], self.starts[-1])
+        return self.words[own], self.counts[own]
+
+    def frequencies(self) -> NDArray[np.int64]:
+        """How many tokens each word has."""
+        frequencies = np.zeros(self.num_words, np.int64)
+        for part in self.parts(TOKENS_AT_ONCE):
+            frequencies += np.bincount(*part.entries(), self.num_words).astype(np.int64)
+        return frequencies
 
     def tokens(self, generator: Generator) -> Tokens:
         """Each article's tokens in a random order. Repeats in a row would mislead the algorithms that read in order."""

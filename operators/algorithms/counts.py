@@ -39,11 +39,6 @@ class Counts(NamedTuple):
     def sum_totals(self) -> None:
         self.totals[:, : self.num_topics] = self.word_topic[:, : self.num_topics].sum(axis=0, dtype=np.float64)
 
-    def mend_totals(self) -> None:
-        """Make up for the steps that a huge topic's total has missed."""
-        if self.totals[0, : self.num_topics].max() >= EXACT_BELOW:
-            self.sum_totals()
-
 
 @inlined
 def add_counts(counts: Counts, word: int, article: int, row: int, block: int, amounts: Lanes) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from topicwire.operators.algorithms.corpus import Corpus, Size
-from topicwire.operators.algorithms.interface import CountingAlgorithm
+from topicwire.operators.algorithms.interface import CountingAlgorithm, Fitted
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.algorithms.sampling import TOKEN_BYTES, Assignments, new_sums, sample
+from topicwire.operators.algorithms.sampling import TOKEN_BYTES, Assignments, mend_counts, new_sums, sample
 
 _BATCH_PART = 10  # The online samplers start with batch sweeps over this part of the articles.
 _DRAWS_IN_A_STEP = 1 << 20
@@ -19,6 +19,7 @@ class Gibbs(CountingAlgorithm):
 
     def __init__(self, corpus: Corpus, options: FitOptions) -> None:
         super().__init__(corpus, options)
+        self._frequencies = corpus.frequencies()
         tokens = corpus.tokens(self.generator)
         self.tokens = Assignments.unassigned(tokens.words, tokens.articles())
         self.sums = new_sums(options.num_topics)
@@ -30,13 +31,20 @@ class Gibbs(CountingAlgorithm):
     def steps(self) -> Iterator[float]:
         return self._sweeps(len(self.tokens.words))
 
+    def fitted(self) -> Fitted:
+        self._mend_counts()
+        return super().fitted()
+
+    def _mend_counts(self) -> None:
+        mend_counts(self.counts, [self.tokens], self._frequencies)
+
     def _sweeps(self, end: int) -> Iterator[float]:
         # Priors that drown the counts make the first draw uniform.
         alpha = np.full_like(self.counts.alpha, _OVERWHELMING)
         flat = self.counts._replace(alpha=alpha, word_prior=_OVERWHELMING, total_prior=_OVERWHELMING)
         sample(self.tokens, 0, end, 0, flat, 0, self.sums, self.generator)
         for sweep in range(self.options.sweeps):
-            self.counts.mend_totals()
+            self._mend_counts()
             sample(self.tokens, 0, end, 0, self.counts, 0, self.sums, self.generator)
             yield (sweep + 1) / self.options.sweeps
 
@@ -54,7 +62,7 @@ class OnlineGibbs(Gibbs):
         step = max(_DRAWS_IN_A_STEP // draws, 1)
         for start in range(first, count, step):
             end = min(start + step, count)
-            self.counts.mend_totals()
+            self._mend_counts()
             self._read(start, end)
             yield (batch_work + (end - first) * draws) / work
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.algorithms.corpus import Corpus, Size
-from topicwire.operators.algorithms.counts import Counts
+from topicwire.operators.algorithms.counts import EXACT_BELOW, Counts
 from topicwire.operators.algorithms.numerics import Array, new_generator, table_bytes
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.lanes import Floats
@@ -24,9 +24,13 @@ class Fitted(NamedTuple):
 
 
 class Algorithm(ABC):
-    """Fits topics to a corpus of at least one article. The result depends on nothing but that and the options."""
+    """Fits topics to a corpus. The result depends on nothing but that and the options."""
 
     def __init__(self, corpus: Corpus, options: FitOptions) -> None:
+        if not len(corpus.lengths):
+            raise ValueError("no article of the corpus has a word, so there is nothing that topics could be fitted to")
+        if corpus.size.longest >= EXACT_BELOW:
+            raise ValueError(f"an article has {corpus.size.longest:,} tokens, and the limit is {EXACT_BELOW - 1:,}")
         self.corpus, self.options = corpus, options
         self.generator = new_generator(options.seed)
 

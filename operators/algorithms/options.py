@@ -1,13 +1,26 @@
 """The algorithms' names, and the options that each takes. Importing this does not load numba."""
 
+import math
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from topicwire.operators.options import ModelOptions
+from topicwire.operators.options import LIMITS, ModelOptions
 
 if TYPE_CHECKING:
     from topicwire.operators.algorithms.interface import Algorithm
+
+# The kernels check nothing. Under a prior of zero, for one, a draw would land outside the tables.
+FIT_LIMITS = {
+    **{name: LIMITS[name] for name in ("num_topics", "seed", "half_life")},
+    "sweeps": (1, 1_000_000),
+    "article_sweeps": (1, 1000),
+    "alpha": (1e-6, 1000),
+    "word_prior": (1e-6, 1000),
+    "revisits": (0, 100_000),
+    "particles": (1, 4096),
+    "min_effective_particles": (0, math.inf),
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,11 @@ class FitOptions:
     particles: int = 64
     min_effective_particles: float = 10.0
     half_life: int = ModelOptions.half_life
+
+    def __post_init__(self) -> None:
+        for name, (lowest, highest) in FIT_LIMITS.items():
+            if not lowest <= (value := getattr(self, name)) <= highest:
+                raise ValueError(f"{name} must be from {lowest:,} to {highest:,}, not {value!r}")
 
 
 class Entry(NamedTuple):

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.algorithms.counts import EXACT_BELOW, Counts
 from topicwire.operators.algorithms.gibbs import OnlineGibbs
-from topicwire.operators.algorithms.history import (
+from topicwire.operators.algorithms.numerics import Array, Generator, copy_row, table_bytes, topic_table, uniform
+from topicwire.operators.algorithms.options import FitOptions
+from topicwire.operators.algorithms.particle_history import (
     BY_ARTICLE,
     BY_WORD,
     COLUMNS,
@@ -19,15 +21,6 @@ from topicwire.operators.algorithms.history import (
     hand_down,
     record,
 )
-from topicwire.operators.algorithms.numerics import (
-    Array,
-    Generator,
-    copy_row,
-    table_bytes,
-    topic_table,
-    uniform,
-)
-from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.algorithms.sampling import redraw
 from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import Floats

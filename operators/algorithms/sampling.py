@@ -1,11 +1,12 @@
 """The collapsed Gibbs draw, which every sampler uses."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.algorithms.counts import Counts, add_counts
+from topicwire.operators.algorithms.counts import EXACT_BELOW, Counts, add_counts
 from topicwire.operators.algorithms.numerics import Generator, topic_table, uniform
 from topicwire.operators.byte_ops import unsigned
 from topicwire.operators.jit import inlined, kernel
@@ -29,6 +30,20 @@ class Assignments(NamedTuple):
     @staticmethod
     def unassigned(words: NDArray[np.int32], articles: NDArray[np.int32]) -> "Assignments":
         return Assignments(words, articles, np.full(len(words), UNASSIGNED, np.int16))
+
+
+def mend_counts(counts: Counts, assignments: Sequence[Assignments], word_peaks: NDArray[np.int64]) -> None:
+    """Make up for the steps that huge counts have missed, before one falls below zero and a draw leaves the table.
+
+    `word_peaks` is the most that each word's counts can have added up to. The counts themselves do not tell: one that
+    has missed steps usually lies a little below `EXACT_BELOW` again.
+    """
+    if word_peaks.sum() < EXACT_BELOW:
+        return
+    for word in np.flatnonzero(word_peaks >= EXACT_BELOW):
+        topics = (part.topics[(part.words == word) & (part.topics != UNASSIGNED)] for part in assignments)
+        counts.word_topic[word] = sum(np.bincount(drawn, minlength=counts.word_topic.shape[1]) for drawn in topics)
+    counts.sum_totals()
 
 
 def new_sums(num_topics: int) -> Floats:

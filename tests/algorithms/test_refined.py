@@ -5,7 +5,7 @@ import numpy as np
 from tests.algorithms.corpora import assert_counts_match, planted_corpus, start
 from tests.operators.planted import breaking_story
 from topicwire.operators import TopicOperator
-from topicwire.operators.algorithms import counts, refined
+from topicwire.operators.algorithms import cells
 from topicwire.operators.algorithms.corpus import Corpus
 from topicwire.operators.algorithms.evaluation import hold_out, score, smoothed
 
@@ -20,15 +20,14 @@ def test_srem_learns_what_the_operator_learns_births_included():
 
 
 def test_threads_change_nothing_and_the_counts_stay_true(monkeypatch):
-    monkeypatch.setattr(refined, "_CELL_TOKENS", 300)
-    monkeypatch.setattr(refined, "_TOKENS_AT_ONCE", 5000)
+    monkeypatch.setattr(cells, "_CELL_TOKENS", 300)
+    monkeypatch.setattr(cells, "TOKENS_AT_ONCE", 5000)
     corpus = planted_corpus()[0]
     models = [start("refined", corpus, 20, threads=threads, sweeps=6) for threads in (1, 2, 7)]
     alone, *others = (tuple(model.run()) for model in models)
     np.testing.assert_equal(others, [alone, alone])
-    cells = models[-1]._cells
-    assert len(cells) == 64
-    assert_counts_match(models[-1].counts, *cells)
+    assert len(models[-1]._cells) == 64
+    assert_counts_match(models[-1].counts, *models[-1]._cells)
     np.testing.assert_array_equal(models[-1].counts.article_topic.sum(axis=1), corpus.lengths)
 
 
@@ -43,10 +42,3 @@ def test_it_improves_on_its_start_and_on_as_many_plain_sweeps():
     fits = {name: start(name, split.training, 30, sweeps=12).run() for name in ("refined", "srem", "gibbs")}
     perplexities = {name: score(split, smoothed(fitted, 1000)).perplexity for name, fitted in fits.items()}
     assert perplexities["refined"] < 0.97 * min(perplexities["srem"], perplexities["gibbs"])
-
-
-def test_totals_beyond_what_float32_can_count_are_mended():
-    tables = start("gibbs", planted_corpus()[0], 2).counts
-    tables.word_topic[:4, 0], tables.totals[0, 0] = counts.EXACT_BELOW / 2, counts.EXACT_BELOW
-    tables.mend_totals()
-    assert tables.totals[0, 0] == 2 * counts.EXACT_BELOW
