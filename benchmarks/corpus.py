@@ -1,12 +1,13 @@
 """Corpora for benchmarks: JSON Lines, perhaps in xz, with `text` and optionally `title` and `labels`."""
 
-import json
+import argparse
 import lzma
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,11 +27,25 @@ class Corpus(NamedTuple):
     categories: list[list[str]]
 
 
+class _Record(msgspec.Struct):
+    text: str
+    title: str | None = None
+    labels: list[str] | None = None
+
+
 def read_corpus(path: Path) -> Corpus:
     content = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-    records = [json.loads(line) for line in content.splitlines()]
-    texts = [record.get("title", "") + "\n" + record["text"] for record in records]
-    return Corpus(path.name.partition(".")[0], texts, [record.get("labels", []) for record in records])
+    records = msgspec.json.Decoder(_Record).decode_lines(content)
+    texts = [f"{record.title or ''}\n{record.text}" for record in records]
+    return Corpus(path.name.partition(".")[0], texts, [record.labels or [] for record in records])
+
+
+def corpus_and_count(argument: str) -> tuple[Corpus, int]:
+    """The type of a command-line argument such as `ap.jsonl.xz:100`."""
+    path, _, count = argument.rpartition(":")
+    if not (Path(path).is_file() and count.isdecimal() and int(count)):
+        raise argparse.ArgumentTypeError(f"{argument!r} is not a file's name, a colon and a count")
+    return read_corpus(Path(path)), int(count)
 
 
 def default_tokenizer() -> Tokenizer:

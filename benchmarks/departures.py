@@ -6,7 +6,6 @@ Tokens are held out and scored as by `topicwire compare`. Needs the `bench` extr
 import argparse
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -14,8 +13,9 @@ import numpy as np
 from scipy.special import digamma
 from sklearn.metrics import adjusted_mutual_info_score
 
-from benchmarks.corpus import each_bag, read_corpus, split_of
+from benchmarks.corpus import corpus_and_count, each_bag, split_of
 from benchmarks.plain_srem import PlainSrem, normalized
+from benchmarks.tables import print_header, print_row
 from topicwire.operators.algorithms.evaluation import NO_LABEL, Split, score
 from topicwire.operators.algorithms.numerics import Array
 from topicwire.operators.algorithms.options import FitOptions
@@ -95,21 +95,18 @@ def summary(task: Task, outcomes: list[tuple[Array, list[int]]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", metavar="CORPUS:TOPICS")
+    parser.add_argument("corpora", nargs="+", type=corpus_and_count, metavar="CORPUS:TOPICS")
     parser.add_argument("--articles", type=int, default=5000, help="use this many from the start of each corpus")
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
-    tasks = {}
-    for path, _, topics in (corpus.rpartition(":") for corpus in arguments.corpora):
-        corpus = read_corpus(Path(path))
-        tasks[f"{corpus.name}, T={topics}"] = Task(
-            int(topics), split_of(corpus, range(len(corpus.texts))[: arguments.articles])
-        )
-    print("| Perplexity / AMI |", " | ".join(tasks), "|")
-    print("| --- |" + " ---: |" * len(tasks))
+    tasks = {
+        f"{corpus.name}, T={topics}": Task(topics, split_of(corpus, range(len(corpus.texts))[: arguments.articles]))
+        for corpus, topics in arguments.corpora
+    }
+    print_header("Perplexity / AMI", *tasks)
     for name, variant in VARIANTS.items():
-        cells = [summary(task, [variant(task, seed) for seed in range(arguments.seeds)]) for task in tasks.values()]
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+        seeds = range(arguments.seeds)
+        print_row(name, *(summary(task, [variant(task, seed) for seed in seeds]) for task in tasks.values()))
 
 
 if __name__ == "__main__":

@@ -17,14 +17,15 @@ from typing import NamedTuple
 import numpy as np
 import tomotopy
 
-from benchmarks.corpus import default_tokenizer, each_bag, in_order, read_corpus, split_of
+from benchmarks.corpus import Corpus, corpus_and_count, default_tokenizer, each_bag, in_order, split_of
+from benchmarks.tables import print_header, print_row
 from topicwire.operators.algorithms.evaluation import Split, score
 from topicwire.operators.algorithms.gibbs import Gibbs
 from topicwire.operators.algorithms.numerics import Array
 from topicwire.operators.algorithms.options import FitOptions
 
 TOPICWIRE = Path(sys.executable).with_name("topicwire")
-PARITY_SWEEPS = 100
+PEER_SWEEPS, PARITY_SWEEPS = 500, 100
 
 
 class Task(NamedTuple):
@@ -38,9 +39,9 @@ class Task(NamedTuple):
 Contender = Callable[[Task, int], tuple[Array, float]]
 
 
-def task_of(path: Path, num_topics: int) -> Task:
+def task_of(corpus: Corpus, num_topics: int) -> Task:
     tokenizer, random = default_tokenizer(), np.random.default_rng(0)
-    split = split_of(read_corpus(path), tokenizer=tokenizer)
+    split = split_of(corpus, tokenizer=tokenizer)
     # Without stop words to tell it from, an acronym such as US comes back in lower case.
     words = [word.lower() for word in tokenizer.words(split.old_ids)]
     tokens = (random.permutation(np.repeat(*bag)).tolist() for bag in each_bag(split.training.bags()))
@@ -72,7 +73,7 @@ def peer(task: Task, seed: int, *, parity: bool = False) -> tuple[Array, float]:
     for article in task.articles:
         model.add_doc(article)
     started = time.process_time()
-    model.train(PARITY_SWEEPS if parity else 500, workers=1)
+    model.train(PARITY_SWEEPS if parity else PEER_SWEEPS, workers=1)
     seconds = time.process_time() - started
     topic_word = np.array([model.get_topic_word_dist(topic) for topic in range(task.num_topics)], np.float64)
     return in_order(task.words, list(model.used_vocabs), topic_word), seconds
@@ -88,26 +89,24 @@ def plain_gibbs(task: Task, seed: int) -> tuple[Array, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", metavar="CORPUS:TOPICS")
+    parser.add_argument("corpora", nargs="+", type=corpus_and_count, metavar="CORPUS:TOPICS")
     parser.add_argument("--parity", action="store_true")
     parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
     contenders: dict[str, Contender] = {"fit": fit_command, "tomotopy": peer}
     if arguments.parity:
         contenders = {"gibbs": plain_gibbs, "tomotopy": lambda task, seed: peer(task, seed, parity=True)}
-    print(
-        "| Corpus | Program | CPU seconds | Perplexity | Coherence | Diversity | NMI |\n| --- | --- |" + " ---: |" * 5
-    )
-    for number, (path, _, topics) in enumerate(corpus.rpartition(":") for corpus in arguments.corpora):
-        task = task_of(Path(path), int(topics))
+    print_header("Corpus", "Program", "CPU seconds", "Perplexity", "Coherence", "Diversity", "NMI", text_columns=2)
+    for number, (corpus, topics) in enumerate(arguments.corpora):
+        task = task_of(corpus, topics)
         if not number:  # An untimed run does any compiling.
             next(iter(contenders.values()))(task._replace(num_topics=2), 0)
         for name, contender in contenders.items():
             runs = (contender(task, seed) for seed in range(arguments.seeds))
             means = np.array([(seconds, *score(task.split, beta)) for beta, seconds in runs], float).mean(axis=0)
-            cells = map(format, means, (".1f", ".0f", ".3f", ".2f", ".2f"))
-            corpus = f"{Path(path).name.partition('.')[0]}, T={topics}"
-            print(f"| {corpus} | {name} |", " | ".join(cells).replace("nan", ""), "|", flush=True)
+            forms = ".1f", ".0f", ".3f", ".2f", ".2f"
+            cells = ("" if np.isnan(mean) else format(mean, form) for mean, form in zip(means, forms, strict=True))
+            print_row(f"{corpus.name}, T={topics}", name, *cells)
 
 
 if __name__ == "__main__":

@@ -5,15 +5,14 @@ started again. Needs the `plot` extra.
 """
 
 import argparse
-import functools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from benchmarks.corpus import Corpus, read_corpus, split_of
+from benchmarks.corpus import Corpus, corpus_and_count, split_of
 from benchmarks.papers_report import BATCH, BY_SWEEP, GROUP_SAMPLERS, SUBSETS, Result, report
 from topicwire.operators.algorithms.evaluation import Split, score, smoothed
 from topicwire.operators.algorithms.interface import Algorithm
@@ -58,11 +57,6 @@ def subset_of(newsgroups: Corpus, groups: tuple[str, ...]) -> Split:
     return split_of(newsgroups, rows)
 
 
-def news_of(path: Path) -> Split:
-    corpus = read_corpus(path)
-    return split_of(corpus, range(min(len(corpus.texts), NEWS_ARTICLES)))
-
-
 def perform(run: Run, split: Split) -> Result:
     options = ALGORITHMS[run.algorithm].options(run.num_topics, run.seed, **run.given)
     curve: dict[int, float] = {}
@@ -78,31 +72,29 @@ def perform(run: Run, split: Split) -> Result:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("news", nargs="*", metavar="CORPUS:SEEDS", help="for Sato et al.; 10,000 articles are used")
-    parser.add_argument("--newsgroups", metavar="CORPUS:SEEDS", help="20 Newsgroups, for Canini et al.")
+    with_seeds: dict[str, Any] = {"type": corpus_and_count, "metavar": "CORPUS:SEEDS"}
+    parser.add_argument("news", nargs="*", **with_seeds, help=f"for Sato et al.; {NEWS_ARTICLES:,} articles are used")
+    parser.add_argument("--newsgroups", **with_seeds, help="20 Newsgroups, for Canini et al.")
     parser.add_argument("--topics", type=int, nargs="+", default=[50, 100, 300])
     parser.add_argument("--results", type=Path, required=True, help="a JSON Lines file of the runs done so far")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()
 
     runs: list[Run] = []
-    splits: dict[str, Callable[[], Split]] = {}
-    for path, _, seeds in (corpus.rpartition(":") for corpus in arguments.news):
-        data = Path(path).name.partition(".")[0]
-        splits[data] = functools.cache(functools.partial(news_of, Path(path)))
-        runs += [run for seed in range(int(seeds)) for run in sato_runs(data, arguments.topics, seed)]
+    splits: dict[str, Split] = {}
+    for corpus, seeds in arguments.news:
+        splits[corpus.name] = split_of(corpus, range(min(len(corpus.texts), NEWS_ARTICLES)))
+        runs += [run for seed in range(seeds) for run in sato_runs(corpus.name, arguments.topics, seed)]
     if arguments.newsgroups:
-        path, _, seeds = arguments.newsgroups.rpartition(":")
-        newsgroups = read_corpus(Path(path))
-        for subset, groups in SUBSETS.items():
-            splits[subset] = functools.cache(functools.partial(subset_of, newsgroups, groups))
-        runs += [run for seed in range(int(seeds)) for run in canini_runs(seed)]
+        corpus, seeds = arguments.newsgroups
+        splits |= {subset: subset_of(corpus, groups) for subset, groups in SUBSETS.items()}
+        runs += [run for seed in range(seeds) for run in canini_runs(seed)]
 
     arguments.results.touch()
     results = msgspec.json.Decoder(Result).decode_lines(arguments.results.read_bytes())
     done = [Run(item.data, item.trial.algorithm, item.trial.num_topics, item.seed, item.given) for item in results]
     for run in sorted((run for run in runs if run not in done), key=lambda run: run.seed):
-        results.append(perform(run, splits[run.data]()))
+        results.append(perform(run, splits[run.data]))
         done.append(run)
         with arguments.results.open("ab") as file:
             file.write(msgspec.json.encode(results[-1]) + b"\n")

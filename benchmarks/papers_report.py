@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from benchmarks.tables import print_header, print_row
 from topicwire.pipeline.archive import plots
 from topicwire.pipeline.archive.trials import Trial
 
@@ -65,14 +66,15 @@ def print_table(
 ) -> None:
     """Each cell has the mean and, where there are several seeds, half their range."""
     columns = list(grouped(results, column))
-    print(f"\n| {title} | {' | '.join(columns)} |\n| --- |{' ---: |' * len(columns)}")
+    print()
+    print_header(title, *columns)
     for name, row in grouped(results, row_name).items():
         cells = []
-        for seeds in grouped(row, column).values():
-            values = [measure(result.trial) for result in seeds]
+        for heading in columns:
+            values = [measure(result.trial) for result in row if column(result) == heading]
             spread = f" ± {(max(values) - min(values)) / 2:{form}}" if len(values) > 1 else ""
             cells.append(f"{fmean(values):{form}}{spread}")
-        print(f"| {name} | {' | '.join(cells)} |")
+        print_row(name, *cells)
 
 
 def plot_news(news: dict[str, list[Result]], path: Path) -> None:

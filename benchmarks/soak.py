@@ -6,6 +6,7 @@ passed first. Every other article has a word that is never seen again. Runs on L
 """
 
 import argparse
+import math
 import resource
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.tables import print_header, print_row
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels
 
@@ -88,19 +90,21 @@ def resident_megabytes() -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--articles", type=int, default=10_000_000)
+    parser.add_argument("--articles", type=int, default=10_000_000, help=f"rounded up to a multiple of {ROUND:,}")
     parser.add_argument("--num-topics", type=int, default=100)
     parser.add_argument("--unchanging", action="store_true", help="no stories and no drift, to see the ids settle")
     arguments = parser.parse_args()
     compile_kernels()
-    operator, rounds_a_row = TopicOperator(arguments.num_topics), max(arguments.articles // ROUND // 10, 1)
-    print("| Articles | A second | MB | Words | New ids | Stories caught | Median delay | Mean F1 | Finite |")
-    print("|" + " ---: |" * 9)
-    for first in range(0, arguments.articles // ROUND, rounds_a_row):
+    operator, num_rounds = TopicOperator(arguments.num_topics), math.ceil(arguments.articles / ROUND)
+    rounds_a_row = max(num_rounds // 10, 1)
+    headings = "Articles", "A second", "MB", "Words", "New ids", "Stories caught", "Median delay", "Mean F1", "Finite"
+    print_header(*headings, text_columns=0)
+    for first in range(0, num_rounds, rounds_a_row):
         issued = operator.next_topic_id
-        rounds = [run_round(operator, first + offset, not arguments.unchanging) for offset in range(rounds_a_row)]
+        numbers = range(first, min(first + rounds_a_row, num_rounds))
+        rounds = [run_round(operator, number, not arguments.unchanging) for number in numbers]
         delays = [each.delay for each in rounds if each.delay is not None]
-        cells = (
+        print_row(
             f"{operator.articles:,}",
             f"{round(len(rounds) * ROUND / sum(each.seconds for each in rounds), -2):,.0f}",
             f"{resident_megabytes():.0f}",
@@ -111,7 +115,6 @@ def main() -> None:
             f"{fmean(each.f1 for each in rounds):.2f}",
             all(each.finite for each in rounds),
         )
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     snapshot = operator.to_bytes()
     # Restoring refuses any number that is negative or not finite.
