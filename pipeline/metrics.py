@@ -90,3 +90,4 @@ SNAPSHOT_AGE = _gauge("snapshot_age_seconds", "Age of the newest snapshot. It al
 SNAPSHOT_BYTES = _gauge("snapshot_bytes", "Size of the newest snapshot.")
 UNSAVED_SECONDS = _gauge("unsaved_seconds", "Age of the oldest change that no snapshot holds. Alert on this one.")
 STORE_FAILURES = _counter("store_failures", "Failed attempts to write or list snapshots.")
+DAMAGED_SNAPSHOTS = _counter("damaged_snapshots", "Times that a damaged snapshot was passed over for an older one.")

@@ -1,21 +1,33 @@
 """Whether the store and the journal belong together."""
 
+from topicwire.pipeline import metrics
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Barrier, Owner
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.service.context import Context
+from topicwire.pipeline.service.state import ServiceState
 from topicwire.pipeline.state import State, check_options, load_newest
+from topicwire.pipeline.store import Store
 
 _ADOPT = "`topicwire adopt` with these same options"
 
 
+def load_intact(store: Store) -> State | None:
+    """The newest intact snapshot, as a `ServiceState` if it is one. Counts the damaged ones that it passes over."""
+    listed, state = store.snapshots(), load_newest(store)
+    if state is None:
+        return None
+    metrics.DAMAGED_SNAPSHOTS.inc(sum(stored.name > state.name for stored in listed))
+    return ServiceState.of(state, state.checkpoint) if state.checkpoint else state
+
+
 def load_own_state(context: Context, journal: JournalReader) -> State | None:
-    """The newest intact snapshot. Only a pipeline that has never begun may have none, or a plain one."""
-    state = load_newest(context.store)
-    if not (state and state.checkpoint) and _has_history(journal):
+    """Only a pipeline that has never begun may have no snapshot, or a plain one."""
+    state = load_intact(context.store)
+    if not isinstance(state, ServiceState) and _has_history(journal):
         # A leader stores a snapshot before it makes history, so look again in case one has only just begun.
-        state = load_newest(context.store)
-        if not (state and state.checkpoint):
+        state = load_intact(context.store)
+        if not isinstance(state, ServiceState):
             found, outcome = ("a model that no service saved", "it") if state else ("no snapshot", "a blank model")
             raise UserError(
                 f"the journal {context.cluster.settings.journal_topic!r} has history, "
@@ -24,7 +36,7 @@ def load_own_state(context: Context, journal: JournalReader) -> State | None:
             )
     if state:
         check_state(context, state, context.cluster.owner())
-    if state and state.checkpoint and state.checkpoint.journal_offset >= journal.end_offset():
+    if isinstance(state, ServiceState) and state.checkpoint.journal_offset >= journal.end_offset():
         raise UserError(
             f"snapshot {state.name} is ahead of the journal, so Kafka has lost data", f"To go on, run {_ADOPT}."
         )

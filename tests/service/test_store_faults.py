@@ -26,21 +26,20 @@ def flip_a_bit(path):
     path.write_bytes(data)
 
 
-def truncate(path):
-    path.write_bytes(path.read_bytes()[:-100])
-
-
-@pytest.mark.parametrize("damage", [flip_a_bit, truncate])
-def test_a_damaged_snapshot_is_passed_over(rig, damage):
-    newest = run_twice(rig)[-1]
-    damage(newest)
+def test_damaged_snapshots_are_passed_over_and_counted(rig):
+    _, flipped, truncated = run_twice(rig)
+    flip_a_bit(flipped)
+    truncated.write_bytes(truncated.read_bytes()[:-100])
     listing = topicwire("snapshots", "--state", rig.state, check=False)
-    assert [("damaged" in line) for line in listing.stdout.splitlines()[1:]] == [False, False, True]
+    assert [("damaged" in line) for line in listing.stdout.splitlines()[1:]] == [False, True, True]
     assert listing.returncode == 1
     rig.send_articles(100)
-    log = rig.drain().log
-    assert f"snapshot {newest.name} in {rig.state} is damaged" in log
-    assert "after replaying 100 messages" in log
+    replica = rig.start()
+    rig.wait_for_outcomes()
+    assert replica.metric("damaged_snapshots_total") == 2
+    log = replica.stop().log
+    assert all(f"snapshot {path.name} in {rig.state} is damaged" in log for path in (flipped, truncated))
+    assert "after replaying 200 messages" in log
     check(rig)
 
 
