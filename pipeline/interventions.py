@@ -1,15 +1,13 @@
 """An operator's commands to a service. Each is a journal entry, so it works live and replays in its place."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime
 
-from confluent_kafka import KafkaException
 from confluent_kafka.admin import OffsetSpec
 from msgspec.structs import replace
 
 from topicwire.operators import SnapshotError
-from topicwire.pipeline.errors import RecoveryNeededError, UserError
+from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import (
     Address,
     Barrier,
@@ -22,7 +20,7 @@ from topicwire.pipeline.journal import (
     Seek,
     Skip,
 )
-from topicwire.pipeline.kafka.cluster import Cluster, error_of, positions
+from topicwire.pipeline.kafka.cluster import Cluster, positions, talking_to
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
@@ -32,19 +30,6 @@ from topicwire.pipeline.service.outcomes import checksum_of
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, Role
 from topicwire.pipeline.state import NoIntactSnapshotError, State, check_options, load_named, load_newest, new_state
 from topicwire.pipeline.store import Store
-
-
-@contextmanager
-def talking_to(cluster: Cluster) -> Iterator[None]:
-    """A one-off command does not wait Kafka's failures out, as the service does."""
-    cluster.connect()
-    try:
-        yield
-    except KafkaException as exception:
-        failure = error_of(exception)
-        raise cluster.denial(failure) or UserError(f"Kafka failed: {failure.str()}", "Try again.") from exception
-    except RecoveryNeededError as error:
-        raise UserError(f"the command was interrupted: {error}", "Run it again.") from error
 
 
 def roll_back(cluster: Cluster, store: Store, snapshot: str) -> None:
@@ -196,6 +181,6 @@ def _read_journal(cluster: Cluster, progress: Progress, end: int) -> Checkpoint:
 
 
 def _append(cluster: Cluster, entry: Entry, offsets: GroupOffsets | None = None) -> int:
-    writer = leaders_writer(cluster)
-    writer.fence()
-    return writer.commit(entry=entry, offsets=offsets)
+    with closing(leaders_writer(cluster)) as writer:
+        writer.fence()
+        return writer.commit(entry=entry, offsets=offsets)

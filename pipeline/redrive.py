@@ -8,10 +8,8 @@ from confluent_kafka import Message
 
 from topicwire.pipeline import dead_letters
 from topicwire.pipeline.errors import DeniedError, UserError
-from topicwire.pipeline.interventions import talking_to
 from topicwire.pipeline.journal import Offsets
-from topicwire.pipeline.kafka.cluster import Cluster, positions
-from topicwire.pipeline.kafka.compaction import is_compacted
+from topicwire.pipeline.kafka.cluster import Cluster, is_compacted, positions, talking_to
 from topicwire.pipeline.kafka.polling import headers_of, offset_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer

@@ -1,6 +1,6 @@
 """A leader that writes an archive's records first, and stops once it is past the archive's articles in the input."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
@@ -22,6 +22,8 @@ from topicwire.pipeline.records import RecordEncoder, assign
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.outcomes import Outcome, parse_messages
+from topicwire.pipeline.state import State
+from topicwire.pipeline.store import Store
 
 _progress_log = occasional_log("backfill")
 
@@ -33,6 +35,10 @@ class Job:
     files: Sequence[str]
     bad_lines: int = 0
     is_finished: bool = False
+
+
+def no_model_error(store: Store) -> UserError:
+    return UserError(f"--state {store.url} holds no model to label with", "Run `topicwire fit` first.")
 
 
 def refuse_if_begun(progress: Progress) -> None:
@@ -50,11 +56,17 @@ class Backfiller(Leader):
         self._encoder = RecordEncoder(context.record, context.service.output_format)
         self._passed_over: list[Position] = []
         cluster, archived = context.cluster, ArchivedArticles()
+        self._room = cluster.max_message_bytes(cluster.settings.output_topic) - RECORD_OVERHEAD_BYTES
+        self._partition_for = partitioner_for(cluster)
         self._write_archive(archived)
         partitions = range(cluster.input_shape().partitions)
         self._ends = cluster.end_offsets(cluster.settings.input_topic, partitions, committed=True)
         self._overlap = archived.positions_in(self._scan_input())
         log.info("Catching up with the input topic, where the archive covers %d messages.", len(self._overlap))
+
+    def _check_model(self, model: State | None) -> None:
+        if not (model and model.operator.vocabulary_size):
+            raise no_model_error(self._context.store)
 
     def _check_backfill(self) -> None:
         refuse_if_begun(self.progress)
@@ -62,10 +74,9 @@ class Backfiller(Leader):
     def _write_archive(self, archived: ArchivedArticles) -> None:
         reader, done = FileReader(self._job.files, self._context.fields), self.progress.backfilled or Backfilled(0, 0)
         self._commit_records([], done)
-        partition_for = partitioner_for(self._context.cluster)
         for items, reached in batches_after(done, reader, archived):
             self._attend()
-            self._commit_records(list(self._records(items, reader, partition_for)), reached)
+            self._commit_records(list(self._records(items, reader)), reached)
             _progress_log.info("Wrote %d of the archive's records.", reached.records)
         self._job.bad_lines = reader.failed
 
@@ -77,11 +88,8 @@ class Backfiller(Leader):
         if self._uploader.is_due():
             self._uploader.start(self.state)
 
-    def _records(
-        self, items: list[Item], reader: FileReader, partition_for: Callable[[bytes], int]
-    ) -> Iterator[Outgoing]:
-        cluster, encoder = self._context.cluster, self._encoder
-        room = cluster.max_message_bytes(cluster.settings.output_topic) - RECORD_OVERHEAD_BYTES
+    def _records(self, items: list[Item], reader: FileReader) -> Iterator[Outgoing]:
+        topic, encoder, room = self._context.cluster.settings.output_topic, self._encoder, self._room
         articles, all_topics = [item.article for item in items if item.article], self._context.record.all_topics
         assignments = iter(assign(self.state.operator, articles, learn=False, all_topics=all_topics))
         for identifier, source, article in items:
@@ -93,7 +101,7 @@ class Backfiller(Leader):
             else:
                 value = encoder.encode_deletion(identifier)
             if isinstance(value, bytes) and len(key) + len(value) <= room:
-                yield Outgoing(cluster.settings.output_topic, value, key, partition_for(key), None)
+                yield Outgoing(topic, value, key, self._partition_for(key), None)
             else:
                 too_large = Unreadable(Reason.UNDELIVERABLE, "its record is too large for the output topic")
                 reader.report(source.file, source.line, too_large if isinstance(value, bytes) else value)

@@ -3,20 +3,22 @@
 import functools
 from collections.abc import Sequence
 
-from topicwire.pipeline.backfill.backfiller import Backfiller, Job, refuse_if_begun
+from topicwire.pipeline.backfill.backfiller import Backfiller, Job, no_model_error, refuse_if_begun
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.interventions import journalled_progress, talking_to
+from topicwire.pipeline.interventions import journalled_progress
+from topicwire.pipeline.kafka.cluster import talking_to
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.supervisor import supervise
-from topicwire.pipeline.state import load_newest
 
 
 def backfill_files(files: Sequence[str], context: Context) -> None:
     if FileReader(files, context.fields).size is None:
         raise UserError("a backfill may have to read its archive again", "Give files, not a pipe.")
-    _require_model(context)
+    # Before any Kafka topic is created. The model itself is looked at when it is loaded.
+    if not context.store.snapshots():
+        raise no_model_error(context.store)
     cluster = context.cluster
     with talking_to(cluster):
         # Now, since it would otherwise stand by behind a running service.
@@ -31,9 +33,3 @@ def backfill_files(files: Sequence[str], context: Context) -> None:
         raise UserError(
             f"{job.bad_lines:,} lines of the archive got no record", "Mend them, and send them to the input topic."
         )
-
-
-def _require_model(context: Context) -> None:
-    state = load_newest(context.store)
-    if not (state and state.operator.vocabulary_size):
-        raise UserError(f"--state {context.store.url} holds no model to label with", "Run `topicwire fit` first.")

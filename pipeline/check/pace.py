@@ -6,8 +6,7 @@ from confluent_kafka import Message, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from topicwire.pipeline.check.findings import Findings, Verdict
-from topicwire.pipeline.kafka.cluster import REQUEST_SECONDS, Cluster
-from topicwire.pipeline.kafka.compaction import is_compacted
+from topicwire.pipeline.kafka.cluster import REQUEST_SECONDS, Cluster, is_compacted
 from topicwire.pipeline.kafka.owned_topics import reconfigure
 from topicwire.pipeline.settings import ServiceSettings
 

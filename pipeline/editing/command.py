@@ -6,6 +6,7 @@ from topicwire.operators import CatalogueEntry, EditError, TopicOperator
 from topicwire.pipeline.editing.actions import edits_for
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.service.state import ServiceState
 from topicwire.pipeline.settings import ServiceLocation
 from topicwire.pipeline.state import require_newest, save_plain
 from topicwire.pipeline.store import Store
@@ -22,7 +23,7 @@ def edit_model(store: Store, location: ServiceLocation, action: str, arguments: 
         if state.checkpoint:
             from topicwire.pipeline.editing.sending import send_to_service
 
-            state = send_to_service(store, state, location, edits)
+            state = send_to_service(store, ServiceState.of(state, state.checkpoint), location, edits)
         else:
             state.operator.edit(*edits)
             save_plain(store, state)

@@ -10,12 +10,12 @@ from topicwire.operators.edits import Edit
 from topicwire.pipeline.editing.requests import EditRequest, encode_request
 from topicwire.pipeline.editing.standing_in import OnlyLeaderCanError, stand_in
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.interventions import talking_to
 from topicwire.pipeline.journal import Checkpoint, Edited, RequestPosition
-from topicwire.pipeline.kafka.cluster import Cluster
+from topicwire.pipeline.kafka.cluster import Cluster, talking_to
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of
 from topicwire.pipeline.kafka.properties import Kind, load_properties
+from topicwire.pipeline.service.state import ServiceState
 from topicwire.pipeline.settings import KafkaSettings, ServiceLocation, flag_name
 from topicwire.pipeline.state import State, require_newest
 from topicwire.pipeline.store import SnapshotName, Store
@@ -26,9 +26,8 @@ _DELIVERY_SECONDS = 15
 _WAITING = "The edit waits in Kafka, and the next leader makes or refuses it before its first article: see its log."
 
 
-def send_to_service(store: Store, state: State, location: ServiceLocation, edits: list[Edit]) -> State:
+def send_to_service(store: Store, state: ServiceState, location: ServiceLocation, edits: list[Edit]) -> State:
     """Returns the edited state. A refusal raises `EditError`."""
-    assert state.checkpoint
     cluster = _cluster_of(state.checkpoint, location)
     with talking_to(cluster), closing(JournalReader(cluster)) as journal:
         if cluster.owner() != state.checkpoint.owner:

@@ -5,13 +5,13 @@ from contextlib import closing
 from confluent_kafka import KafkaException
 
 from topicwire.pipeline.errors import DeniedError, RecoveryNeededError
-from topicwire.pipeline.journal import Barrier, Batch, Checkpoint, Delegation, Edited, Entry, Rollback
+from topicwire.pipeline.journal import Barrier, Batch, Delegation, Edited, Entry, Rollback
 from topicwire.pipeline.kafka.cluster import Cluster, error_of
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.writer import leaders_writer
 from topicwire.pipeline.service.catalogue import Catalogue
 from topicwire.pipeline.service.edit_inbox import EditInbox
-from topicwire.pipeline.state import State
+from topicwire.pipeline.service.state import ServiceState
 from topicwire.pipeline.store import Store
 
 
@@ -19,7 +19,7 @@ class OnlyLeaderCanError(Exception):
     """Says why the edits have to wait for the service."""
 
 
-def stand_in(cluster: Cluster, store: Store, state: State) -> None:
+def stand_in(cluster: Cluster, store: Store, state: ServiceState) -> None:
     """A replica that starts meanwhile fences this command, and answers in its place."""
     try:
         with closing(JournalReader(cluster)) as journal:
@@ -34,37 +34,34 @@ def stand_in(cluster: Cluster, store: Store, state: State) -> None:
         return
 
 
-def _answer_edits(cluster: Cluster, store: Store, state: State, journal: JournalReader) -> None:
-    assert state.checkpoint
-    checkpoint, issued = state.checkpoint, state.operator.next_topic_id
-    if journal.first_offset() > checkpoint.journal_offset + 1:
+def _answer_edits(cluster: Cluster, store: Store, state: ServiceState, journal: JournalReader) -> None:
+    if journal.first_offset() > state.checkpoint.journal_offset + 1:
         raise OnlyLeaderCanError("its snapshot is older than its journal")
-    journal.start_at(checkpoint.journal_offset + 1)
-    checkpoint = _follow(journal, journal.end_offset(committed=True), checkpoint, issued)
-    with closing(leaders_writer(cluster)) as writer, closing(EditInbox(cluster, checkpoint.last_request)) as inbox:
+    journal.start_at(state.checkpoint.journal_offset + 1)
+    _follow(journal, journal.end_offset(committed=True), state)
+    with closing(leaders_writer(cluster)) as writer:
         writer.fence()
-        barrier_offset = writer.commit(entry=Barrier(checkpoint.role, checkpoint.fields))
-        checkpoint = _follow(journal, barrier_offset + 1, checkpoint, issued)
+        barrier_offset = writer.commit(entry=Barrier(state.checkpoint.role, state.checkpoint.fields))
+        _follow(journal, barrier_offset + 1, state)
         catalogue = Catalogue(cluster, state.lineage)
-        if catalogue.next_topic_id > issued:
+        if catalogue.next_topic_id > state.operator.next_topic_id:
             raise OnlyLeaderCanError("it has topics that its snapshot lacks")
-        has_changed = False
-        for answer in inbox.answers(state):
-            checkpoint = checkpoint.after(writer.commit(catalogue.changes(state), answer), answer)
-            inbox.discard(answer)
-            has_changed |= bool(answer.edits)
-    if has_changed:
-        state.checkpoint = checkpoint
+
+        def commit(answer: Edited) -> None:
+            state.advance(writer.commit(catalogue.changes(state), answer), answer)
+
+        with closing(EditInbox(cluster, state.checkpoint.last_request)) as inbox:
+            answers = list(inbox.answers(state, commit))
+    if any(answer.edits for answer in answers):
         store.write(state.name, state.to_bytes())
 
 
-def _follow(journal: JournalReader, end: int, checkpoint: Checkpoint, issued: int) -> Checkpoint:
+def _follow(journal: JournalReader, end: int, state: ServiceState) -> None:
     for offset, entry in journal.until(end):
         # A replay needs the service's own release and settings, such as its Schema Registry.
-        if _changes_the_model(entry, issued):
+        if _changes_the_model(entry, state.operator.next_topic_id):
             raise OnlyLeaderCanError("it has work to recover first")
-        checkpoint = checkpoint.after(offset, entry)
-    return checkpoint
+        state.advance(offset, entry)
 
 
 def _changes_the_model(entry: Entry, issued: int) -> bool:

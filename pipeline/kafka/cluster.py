@@ -1,8 +1,8 @@
 """One pipeline's view of a Kafka cluster: its clients, and questions about topics, offsets and groups."""
 
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from confluent_kafka import (
 )
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec, ResourceType
 
-from topicwire.pipeline.errors import DeniedError, UnavailableError, UserError
+from topicwire.pipeline.errors import DeniedError, RecoveryNeededError, UnavailableError, UserError
 from topicwire.pipeline.journal import Offsets, Owner
 from topicwire.pipeline.kafka.clients import Clients
 from topicwire.pipeline.kafka.permissions import grants_needed
@@ -217,6 +217,23 @@ class Cluster:
     def delete_below(self, topic: str, offsets: Offsets) -> None:
         for future in self.admin.delete_records(positions(topic, offsets), request_timeout=REQUEST_SECONDS).values():
             future.result()
+
+
+@contextmanager
+def talking_to(cluster: Cluster) -> Iterator[None]:
+    """A one-off command does not wait Kafka's failures out, as the service does."""
+    cluster.connect()
+    try:
+        yield
+    except KafkaException as exception:
+        failure = error_of(exception)
+        raise cluster.denial(failure) or UserError(f"Kafka failed: {failure.str()}", "Try again.") from exception
+    except RecoveryNeededError as error:
+        raise UserError(f"the command was interrupted: {error}", "Run it again.") from error
+
+
+def is_compacted(config: dict[str, str]) -> bool:
+    return "compact" in config.get("cleanup.policy", "")
 
 
 def positions(topic: str, offsets: Offsets) -> list[TopicPartition]:

@@ -1,6 +1,6 @@
 """The leader's reading of the edits topic. The journal says how far it has got, so each request is answered once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from confluent_kafka import KafkaException
@@ -28,27 +28,20 @@ class EditInbox:
         self._waiting_below = self._reader.end_offset(committed=True)
         self._reader.start_at(min(max(start, self._reader.first_offset()), self._waiting_below))
 
-    def answers(self, state: State) -> Iterator[Edited]:
-        """Apply each request that has come. Those made while no replica led come before the first article."""
+    def answers(self, state: State, commit: Callable[[Edited], None]) -> Iterator[Edited]:
+        """Make or refuse each request that has come, and have `commit` put the answer in the journal.
+
+        Those that were sent while no replica led come before the first article.
+        """
         waiting_below, self._waiting_below = self._waiting_below, 0
         for offset, value in self._reader.until(waiting_below) if waiting_below else self._reader.arrived(0):
-            edits: list[Edit] = []
-            refusal = None
-            try:
-                edits = decode_request(value, state.lineage)
-                _require_memory(edits, state.operator.options)
-                state.operator.edit(*edits)
-            except EditError as error:
-                edits, refusal = [], str(error)
-            except MemoryError:
-                edits, refusal = [], "the leader lacks the memory for it"
-            yield Edited(RequestPosition(self._topic_id, offset), edits, refusal, state.operator.next_topic_id)
-
-    def discard(self, answer: Edited) -> None:
-        """Call this once the journal has the answer."""
-        # Deleting is optional, and only keeps the topic from holding names for good.
-        with suppress(KafkaException):
-            self._cluster.delete_below(self._cluster.settings.edits_topic, {0: answer.request.offset + 1})
+            edits, refusal = _make_or_refuse(value, state)
+            answer = Edited(RequestPosition(self._topic_id, offset), edits, refusal, state.operator.next_topic_id)
+            commit(answer)
+            # Deleting is optional, and only keeps the topic from holding names for good.
+            with suppress(KafkaException):
+                self._cluster.delete_below(self._cluster.settings.edits_topic, {0: offset + 1})
+            yield answer
 
     def close(self) -> None:
         self._reader.close()
@@ -60,6 +53,18 @@ def report(answer: Edited) -> None:
     else:
         log.info("Made an edit: %s.", ", ".join(sorted({type(edit).__name__.lower() for edit in answer.edits})))
         metrics.EDITS.inc(len(answer.edits))
+
+
+def _make_or_refuse(request: bytes, state: State) -> tuple[list[Edit], str | None]:
+    try:
+        edits = decode_request(request, state.lineage)
+        _require_memory(edits, state.operator.options)
+        state.operator.edit(*edits)
+    except EditError as error:
+        return [], str(error)
+    except MemoryError:
+        return [], "the leader lacks the memory for it"
+    return edits, None
 
 
 def _require_memory(edits: list[Edit], options: ModelOptions) -> None:

@@ -7,7 +7,7 @@ from confluent_kafka import Message
 from topicwire.operators import EditError, SnapshotError
 from topicwire.operators.edits import topics_of
 from topicwire.pipeline.errors import RecoveryNeededError
-from topicwire.pipeline.journal import Batch, Checkpoint, Delegation, Edited, Entry, Range, Rollback
+from topicwire.pipeline.journal import Batch, Delegation, Edited, Entry, Range, Rollback
 from topicwire.pipeline.kafka.log_reader import JournalReader
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of, partition_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
@@ -16,16 +16,19 @@ from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.dating import note_date
 from topicwire.pipeline.service.outcomes import assign_topics, checksum_of, parse_messages
 from topicwire.pipeline.service.ownership import load_own_state
+from topicwire.pipeline.service.state import ServiceState
 from topicwire.pipeline.state import State, load_named
 
 
 class Replica:
     """A standby follows the journal all the time, so that taking over leaves almost nothing to replay.
 
-    `exact` holds while the model is the very one that the journal describes.
+    `exact` holds while the model is the very one that the journal describes. Until the pipeline has begun there is no
+    `state`, though the store may hold a `starting_model`.
     """
 
-    state: State | None
+    state: ServiceState | None
+    starting_model: State | None
     exact: bool
     replayed_messages: int
     replayed_edits: bool
@@ -39,11 +42,15 @@ class Replica:
         )
         self._load()
 
+    @property
+    def model(self) -> State | None:
+        return self.state or self.starting_model
+
     def follow(self) -> None:
         """Apply what has been committed since the last call."""
         if self._could_use_newer_snapshot() and self._context.status.snapshot != self._newest_when_loaded:
             self._load()
-        if self.state and self.state.checkpoint:
+        if self.state:
             for offset, entry in self._journal.arrived(POLL_SECONDS):
                 self._apply(self.state, offset, entry)
         else:
@@ -54,55 +61,55 @@ class Replica:
         self._replay_through(barrier_offset)
         if self._could_use_newer_snapshot():
             newest = max(self._context.store.snapshots(), default=None)
-            if newest != self._newest_when_loaded or not (self.state and self.state.checkpoint):
+            if newest != self._newest_when_loaded or not self.state:
                 self._load()
                 self._replay_through(barrier_offset)
 
     def _replay_through(self, barrier_offset: int) -> None:
-        if self.state and self.state.checkpoint:
+        if self.state:
             for offset, entry in self._journal.until(barrier_offset + 1):
                 self._apply(self.state, offset, entry)
             if self.state.checkpoint.journal_offset != barrier_offset:
                 raise RecoveryNeededError("another replica took over meanwhile")
 
     def _could_use_newer_snapshot(self) -> bool:
-        checkpoint = self.state and self.state.checkpoint
         # A learner journals no ranges, so its snapshots are the only way to keep up with it.
-        return not checkpoint or not self.exact or checkpoint.progress.delegated_partitions > 0
+        return not self.state or not self.exact or self.state.checkpoint.progress.delegated_partitions > 0
 
     def _load(self) -> None:
-        self.state = None
+        self.state = self.starting_model = None
         self._newest_when_loaded = self._context.status.snapshot = max(self._context.store.snapshots(), default=None)
-        self.state = load_own_state(self._context, self._journal)
+        state = load_own_state(self._context, self._journal)
         self.exact, self.replayed_messages, self.missing_articles = True, 0, 0
         self.first_doubtful_id, self.replayed_edits = None, False
-        if self.state and (checkpoint := self.state.checkpoint):
-            log.info("Loaded snapshot %s: %d articles.", self.state.name, self.state.operator.articles)
-            self._context.status.note(self.state.operator, checkpoint.progress.next_offsets)
-            first = self._journal.first_offset()
-            self.exact = first <= checkpoint.journal_offset + 1
-            self._journal.start_at(max(first, checkpoint.journal_offset + 1))
+        if not isinstance(state, ServiceState):
+            self.starting_model = state
+            return
+        log.info("Loaded snapshot %s: %d articles.", state.name, state.operator.articles)
+        self._context.status.note(state.operator, state.checkpoint.progress.next_offsets)
+        first, following = self._journal.first_offset(), state.checkpoint.journal_offset + 1
+        self.state, self.exact = state, first <= following
+        self._journal.start_at(max(first, following))
 
-    def _apply(self, state: State, offset: int, entry: Entry) -> None:
-        assert state.checkpoint
+    def _apply(self, state: ServiceState, offset: int, entry: Entry) -> None:
         self._context.pause()
         match entry:
             case Batch():
-                self._replay(state, state.checkpoint, entry)
+                self._replay(state, entry)
             case Edited():
                 self._edit(state, entry)
             case Rollback(snapshot):
                 self._roll_back(state, snapshot)
             case Delegation():
                 self.exact = False
-        state.checkpoint = state.checkpoint.after(offset, entry)
+        state.advance(offset, entry)
         self._context.status.note(state.operator, state.checkpoint.progress.next_offsets)
 
-    def _replay(self, state: State, checkpoint: Checkpoint, batch: Batch) -> None:
+    def _replay(self, state: ServiceState, batch: Batch) -> None:
         messages = self._input.read(batch.progress.input_id, batch.ranges) if batch.ranges else []
         messages = _outside(batch.left_out, messages) if batch.left_out else messages
         # Under the field settings of the leader that wrote the entry, whatever this replica's are.
-        outcomes = parse_messages(messages, self._context.reader(checkpoint.fields), checkpoint.progress)
+        outcomes = parse_messages(messages, self._context.reader(state.checkpoint.fields), state.checkpoint.progress)
         operator, next_topic_id = state.operator, state.operator.next_topic_id
         assign_topics(outcomes, operator, learn=True)
         note_date(outcomes, state)

@@ -69,7 +69,9 @@ class Replica(Process):
     def metric(self, name, **labels):
         """The sum of the matching series."""
         name = name if name.startswith("process_") else f"topicwire_{name}"
-        samples = [s for family in text_string_to_metric_families(self.get("/metrics")[1]) for s in family.samples]
+        # Parsing the whole page on every poll would take the CPU from the replicas.
+        lines = "\n".join(line for line in self.get("/metrics")[1].split("\n") if line.startswith(name))
+        samples = [sample for family in text_string_to_metric_families(lines) for sample in family.samples]
         return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
     def wait_until(self, condition, what, seconds=90):

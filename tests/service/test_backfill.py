@@ -15,6 +15,9 @@ from tests.command import error_line, topicwire
 from tests.service.checker import check_catalogue
 from tests.service.rig import NUM_TOPICS, Sent
 from topicwire.operators.edits import Block
+from topicwire.pipeline.settings import ModelSettings
+from topicwire.pipeline.state import new_state, save_plain
+from topicwire.pipeline.store import Store
 
 RECIPE = re.search(
     r"## Backfill\n\n```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/changing.md").read_text(), re.S
@@ -130,3 +133,10 @@ def test_versions_in_different_partitions_are_ordered_by_time(rig):
 @pytest.mark.parametrize(("file", "remedy"), [("-", "not a pipe"), (__file__, "`topicwire fit` first")])
 def test_a_backfill_needs_files_and_a_model(rig, file, remedy):
     assert remedy in error_line("backfill", file, *rig.options, input="")
+
+
+def test_a_model_without_a_word_is_refused_and_left_as_it_was(rig):
+    Path(rig.state).mkdir()
+    save_plain(Store(rig.state), new_state(ModelSettings(num_topics=NUM_TOPICS)))
+    assert "`topicwire fit` first" in error_line("backfill", __file__, *rig.options)
+    assert rig.saved_state().checkpoint is None
