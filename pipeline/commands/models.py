@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.flags import STATE_HELP, json_option, option, state_option, with_settings
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings
 
@@ -55,15 +54,13 @@ def export(out: Path, state: str) -> None:
     """Write the model as numpy arrays: words, topic_word, topic_ids and alpha."""
     import numpy as np
 
+    from topicwire.pipeline.output_file import replacing
     from topicwire.pipeline.state import require_newest
     from topicwire.pipeline.store import Store
 
     words, topic_word, topic_ids, alpha = require_newest(Store(state)).operator.export()
-    try:
-        with out.open("wb") as file:
-            np.savez(file, words=np.array(words, str), topic_word=topic_word, topic_ids=topic_ids, alpha=alpha)
-    except OSError as error:
-        raise UserError(f"cannot write {out}: {error.strerror}", "Name a file that this user may write.") from error
+    with replacing(out) as file:
+        np.savez(file, words=np.array(words, str), topic_word=topic_word, topic_ids=topic_ids, alpha=alpha)
 
 
 @click.command()
