@@ -152,7 +152,7 @@ def save_plain(store: Store, state: State) -> None:
     """Save a state that no service owns, unless another command has saved since it was loaded."""
     state.generation += 1
     store.write(state.name, state.to_bytes(), exclusive=True)
-    store.prune(state.name, ServiceSettings.keep_snapshots)
+    store.prune(state.name, ServiceSettings.keep_snapshots, ServiceSettings.snapshot_seconds)
 
 
 def require_newest(store: Store, *, or_older: bool = True) -> State:

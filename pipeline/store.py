@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from topicwire.pipeline.errors import UnavailableError, UserError
 from topicwire.pipeline.redaction import keep_secret, redacted, without_credentials
+from topicwire.pipeline.retention import worth_keeping
 
 if TYPE_CHECKING:
     from obstore.store import ClientConfig, ObjectStore, RetryConfig
@@ -109,11 +110,12 @@ class Store:
             "Run it again once the other has finished.",
         )
 
-    def prune(self, written: SnapshotName, keep: int) -> SnapshotName:
-        """Delete all but the newest `keep` snapshots up to the one just written, and return the oldest that is left."""
-        names = sorted({written, *(stored.name for stored in self.snapshots() if stored.name < written)})
+    def prune(self, written: SnapshotName, keep: int, spacing_seconds: float = 0) -> SnapshotName:
+        """Leave `keep` of the snapshots up to the one just written, and return the oldest of them."""
+        saved_at = {stored.name: stored.saved_at for stored in self.snapshots() if stored.name < written}
+        kept = worth_keeping(saved_at | {written: time.time()}, keep, spacing_seconds)
         with self._explaining("delete old snapshots from"):
-            for name in names[:-keep]:
+            for name in sorted(saved_at.keys() - kept):
                 with suppress(FileNotFoundError):
                     self._client().delete(str(name))
             # A writer that is killed leaves its staging file, which listings hide.
@@ -121,7 +123,7 @@ class Store:
                 with suppress(FileNotFoundError):
                     if time.time() - staged.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                         staged.unlink()
-        return names[-keep:][0]
+        return kept[0]
 
     def check_writable(self, *, create: bool = True) -> None:
         """Fail now, rather than when there is learning to lose. Without `create`, a missing folder stays missing."""
