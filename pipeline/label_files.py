@@ -6,20 +6,21 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from itertools import repeat
 
 from topicwire.operators import Assignment
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.progress_bar import progress_bar
-from topicwire.pipeline.reading.articles import Unreadable
+from topicwire.pipeline.reading.articles import Article, Unreadable
 from topicwire.pipeline.reading.files import Chunk, FileReader
-from topicwire.pipeline.records import FileSource, RecordEncoder, assign, warn_of_repeats
+from topicwire.pipeline.records import FileSource, RecordEncoder, assign, make_records, warn_of_repeats
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings
 from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest, save_plain
 from topicwire.pipeline.store import Store
 
 _LONG_INPUT_BYTES = 1 << 20
-_CHARACTERS_AT_ONCE = 1 << 18
+_CHARACTERS_AT_ONCE, _ARTICLES_AT_ONCE = 1 << 18, 256
 
 
 def label_files(
@@ -85,13 +86,16 @@ def _open_state(store: Store | None, model: ModelSettings, *, frozen: bool) -> S
 
 def _gathered(reader: FileReader) -> Iterator[list[Chunk]]:
     """A folder's small files go to the operator together. A pipe's lines are answered as they come."""
-    chunks, characters = [], 0
+    chunks, count, characters = [], 0, 0
     for chunk in reader.chunks():
         chunks.append(chunk)
-        characters += sum([len(article.text) for _, article in chunk.articles]) + len(chunk.file)
-        if reader.size is None or characters >= _CHARACTERS_AT_ONCE or chunk.deletions:
-            yield chunks
-            chunks, characters = [], 0
+        count += len(chunk.readings) or 1
+        if reader.size is not None and count < _ARTICLES_AT_ONCE:
+            characters += sum([len(article.text) for _, article in chunk.articles])
+            if characters < _CHARACTERS_AT_ONCE:
+                continue
+        yield chunks
+        chunks, count, characters = [], 0, 0
     if chunks:
         yield chunks
 
@@ -102,37 +106,35 @@ class _Labeller:
         self._encoder = RecordEncoder(record)
         self.labelled = self.repeats = 0
 
-    def label(self, chunks: list[Chunk]) -> list[bytes]:
-        articles = [article for chunk in chunks for _, article in chunk.articles]
+    def label(self, chunks: list[Chunk]) -> bytes:
+        articles = [item for chunk in chunks for item in chunk.readings if type(item) is Article]
         assignments = assign(self._state.operator, articles, learn=not self._frozen, all_topics=self._all_topics)
         if not self._frozen:
             self._state.calendar.note_batch(articles, assignments)
-        self.repeats += sum([assignment.repeat for assignment in assignments])
+        self.repeats += len([assignment for assignment in assignments if assignment.repeat])
+        self.labelled += len(articles)
         remaining = iter(assignments)
-        return [record for chunk in chunks for record in self._records(chunk, remaining)]
+        return b"".join([self._json_lines(chunk, remaining) for chunk in chunks])
 
-    def _records(self, chunk: Chunk, assignments: Iterator[Assignment]) -> list[bytes]:
-        file, lineage, encode = chunk.file, self._state.lineage, self._encoder.encode
-        records = [
-            encode(article.id or f"{file}:{line}", article, assignment, lineage, FileSource(file, line))
-            for (line, article), assignment in zip(chunk.articles, assignments, strict=False)
-        ]
-        encoded = [record for record in records if type(record) is bytes]
-        self.labelled += len(encoded)
-        if len(encoded) == len(records) and not chunk.deletions:
-            return encoded
-        numbered = [(line, record) for (line, _), record in zip(chunk.articles, records, strict=True)]
-        for place, line, identifier in reversed(chunk.deletions):
-            numbered.insert(place, (line, self._encoder.encode_deletion(identifier)))
-        for line, record in numbered:
-            if type(record) is Unreadable:
-                self._reader.report(file, line, record)
-        return [record for _, record in numbered if type(record) is bytes]
+    def _json_lines(self, chunk: Chunk, assignments: Iterator[Assignment]) -> bytes:
+        sources = map(FileSource, repeat(chunk.file), chunk.lines)
+        records = make_records(chunk.ids(), chunk.readings, sources, assignments, self._state.lineage)
+        if whole := self._encoder.json_lines(records):
+            return whole
+        lines = []
+        values = self._encoder.encode_all(records, chunk.readings)
+        for line, reading, value in zip(chunk.lines, chunk.readings, values, strict=True):
+            if isinstance(value, Unreadable):
+                self._reader.report(chunk.file, line, value)
+                self.labelled -= isinstance(reading, Article)
+            else:
+                lines.append(value + b"\n")
+        return b"".join(lines)
 
 
-def _write(records: list[bytes], *, learning: bool) -> None:
+def _write(records: bytes, *, learning: bool) -> None:
     try:
-        sys.stdout.buffer.write(b"\n".join([*records, b""]))
+        sys.stdout.buffer.write(records)
         sys.stdout.buffer.flush()
     except OSError as error:
         # Python would try the same write again as it exits.

@@ -1,14 +1,20 @@
 """From articles to output records, the same for Kafka and for files."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from topicwire.operators import Assignment, TopicOperator, TopicWeight
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
+from topicwire.pipeline.reading.articles import Article, Deletion, Reason, Unreadable
 from topicwire.pipeline.settings import RecordSettings
+
+_JSON = msgspec.json.Encoder()
+# The id and the embedded article are the sender's, and may hold what a format cannot.
+_ENCODING_ERRORS = TypeError, ValueError, OverflowError, RecursionError
 
 
 class KafkaSource(msgspec.Struct, gc=False):
@@ -23,6 +29,9 @@ class FileSource(msgspec.Struct, gc=False):
     line: int
 
 
+Source = KafkaSource | FileSource
+
+
 class ModelStamp(msgspec.Struct, gc=False):
     id: str
     articles: int
@@ -35,10 +44,16 @@ class Record(msgspec.Struct, gc=False, omit_defaults=True):
     tokens: int
     fit: float
     model: ModelStamp
-    source: KafkaSource | FileSource
+    source: Source
     repeat: bool = False
     article: Any = None
     article_omitted: bool = False
+
+
+class DeletionRecord(msgspec.Struct, gc=False):
+    id: str
+    deleted: bool = True
+    topics: tuple[()] = ()
 
 
 def assign(operator: TopicOperator, articles: list[Article], *, learn: bool, all_topics: bool) -> list[Assignment]:
@@ -49,8 +64,8 @@ def assign(operator: TopicOperator, articles: list[Article], *, learn: bool, all
 
 
 def revision_ids(articles: list[Article]) -> list[str | None]:
-    """Only an article's own id marks a revision. A key or a row number that stands in for one may well recur."""
-    return [None if article.id_may_recur else article.id for article in articles]
+    """Only an article's own id marks a revision. A key or a path that stands in for one may well recur."""
+    return [None if item.id_may_recur else item.id and item.id_scope + item.id for item in articles]
 
 
 def warn_of_repeats(repeats: int, articles: int) -> None:
@@ -62,10 +77,34 @@ def warn_of_repeats(repeats: int, articles: int) -> None:
         )
 
 
+def make_records(
+    ids: Iterable[str],
+    readings: Iterable[Article | Deletion],
+    sources: Iterable[Source],
+    assignments: Iterator[Assignment],
+    lineage: str,
+) -> list[Record | DeletionRecord]:
+    """Each article takes the next of the assignments."""
+    return [
+        Record(
+            identifier,
+            (item := next(assignments)).topics,
+            item.tokens,
+            item.fit,
+            ModelStamp(lineage, item.articles, item.warming_up),
+            source,
+            item.repeat,
+        )
+        if type(reading) is Article
+        else DeletionRecord(identifier)
+        for identifier, reading, source in zip(ids, readings, sources, strict=True)
+    ]
+
+
 class RecordEncoder:
     def __init__(self, settings: RecordSettings, output_format: str = "json") -> None:
         self._embed_article = settings.embed_article
-        self._encode = (msgspec.json.Encoder() if output_format == "json" else msgspec.msgpack.Encoder()).encode
+        self._encode = (_JSON if output_format == "json" else msgspec.msgpack.Encoder()).encode
 
     def encode(
         self,
@@ -73,28 +112,51 @@ class RecordEncoder:
         article: Article,
         assignment: Assignment,
         lineage: str,
-        source: KafkaSource | FileSource,
+        source: Source,
         max_bytes: float = math.inf,
     ) -> bytes | Unreadable:
+        records = make_records([identifier], [article], [source], iter([assignment]), lineage)
+        return self.encode_all(records, [article], max_bytes)[0]
+
+    def encode_all(
+        self,
+        records: Sequence[Record | DeletionRecord],
+        readings: Iterable[Article | Deletion],
+        max_bytes: float = math.inf,
+    ) -> list[bytes | Unreadable]:
         """An embedded article is left out if the record cannot be encoded with it, or would exceed `max_bytes`."""
-        stamp = ModelStamp(lineage, assignment.articles, assignment.warming_up)
-        record = Record(
-            identifier, assignment.topics, assignment.tokens, assignment.fit, stamp, source, assignment.repeat
-        )
         if self._embed_article:
-            record.article = article.original
-            value = self._encoded(record)
-            if isinstance(value, bytes) and len(value) <= max_bytes:
-                return value
-            record.article, record.article_omitted = None, True
-        return self._encoded(record)
+            return [
+                self._with_article(record, reading, max_bytes)
+                if isinstance(record, Record) and isinstance(reading, Article)
+                else self._encoded(record)
+                for record, reading in zip(records, readings, strict=True)
+            ]
+        try:
+            return list(map(self._encode, records))
+        except _ENCODING_ERRORS:
+            return list(map(self._encoded, records))
+
+    def json_lines(self, records: Sequence[Record | DeletionRecord]) -> bytes | None:
+        """All in one call. None if some need the care of `encode_all`."""
+        if not self._embed_article:
+            with suppress(*_ENCODING_ERRORS):
+                return _JSON.encode_lines(records)
+        return None
 
     def encode_deletion(self, identifier: str) -> bytes | Unreadable:
-        return self._encoded({"id": identifier, "deleted": True, "topics": []})
+        return self._encoded(DeletionRecord(identifier))
+
+    def _with_article(self, record: Record, article: Article, max_bytes: float) -> bytes | Unreadable:
+        record.article = article.original
+        value = self._encoded(record)
+        if isinstance(value, bytes) and len(value) <= max_bytes:
+            return value
+        record.article, record.article_omitted = None, True
+        return self._encoded(record)
 
     def _encoded(self, record: object) -> bytes | Unreadable:
         try:
             return self._encode(record)
-        except (TypeError, ValueError, OverflowError, RecursionError) as error:
-            # The id and the embedded article are the sender's, and may hold what this format cannot.
+        except _ENCODING_ERRORS as error:
             return Unreadable(Reason.UNDELIVERABLE, f"its record cannot be encoded: {error}")

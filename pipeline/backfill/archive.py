@@ -55,8 +55,7 @@ def batches_after(
 
 
 def _items(chunk: Chunk) -> list[Item]:
-    file = chunk.file
-    items = [Item(article.id or f"{file}:{line}", FileSource(file, line), article) for line, article in chunk.articles]
-    for place, line, identifier in reversed(chunk.deletions):
-        items.insert(place, Item(identifier, FileSource(file, line), None))
-    return items
+    return [
+        Item(identifier, FileSource(chunk.file, line), reading if isinstance(reading, Article) else None)
+        for identifier, line, reading in zip(chunk.ids(), chunk.lines, chunk.readings, strict=True)
+    ]

@@ -25,12 +25,16 @@ class Reason(StrEnum):
 
 
 class Article(msgspec.Struct, gc=False):
-    """`id_may_recur` is set for an id, such as a row number, that another article may well have too."""
+    """`id_may_recur` is set for an id, such as a table's, that another article may well have too.
+
+    A row number has an `id_scope`, which stands for the file within which it names one article.
+    """
 
     id: str | None
     text: str
     original: Any
     id_may_recur: bool = False
+    id_scope: str = ""
 
 
 class Deletion(msgspec.Struct, gc=False):

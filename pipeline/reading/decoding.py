@@ -1,8 +1,9 @@
 """From a message's bytes to an object or a text: JSON, msgpack or plain UTF-8."""
 
 import json
-from collections.abc import Callable
-from gc import get_referents, is_tracked
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from gc import get_referents
 from typing import Any
 
 import msgpack
@@ -12,27 +13,41 @@ from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, MAX_NESTING, 
 
 Decoded = dict[Any, Any] | str | Unreadable
 
-_parse_strictly = msgspec.json.Decoder().decode
+_strict_parser = msgspec.json.Decoder()
 # NaN, half an emoji and raw line breaks inside strings are not JSON, but are common in real feeds, and unambiguous.
 _parse_leniently = json.JSONDecoder(strict=False).decode
 _BRACE = ord("{")
+# Two values in a row cannot stand inside another, so no message can run on into the next.
+_FENCE = b"\n0 0\n"
 _TOO_DEEP = Unreadable(Reason.OVER_LIMIT, f"it is nested more than {MAX_NESTING} levels deep")
+
+
+def decode_all(values: Sequence[bytes], must_be_json: bool = False) -> list[Decoded]:
+    """As `decode` on each. Most batches hold nothing but sound JSON objects, and take one call to the parser."""
+    if values and values[0].startswith(b"{") and sum(map(len, values)) <= MAX_MESSAGE_BYTES:
+        with suppress(ValueError, RecursionError):
+            parsed = _strict_parser.decode_lines(_FENCE.join(values))
+            items = parsed[::3]
+            is_one_object_each = len(parsed) == 3 * len(values) - 2 and set(map(type, items)) == {dict}
+            if is_one_object_each and not _is_too_deep(items, get_referents):
+                return items
+    return [decode(value, must_be_json) for value in values]
 
 
 def decode(value: bytes, must_be_json: bool = False) -> Decoded:
     if len(value) > MAX_MESSAGE_BYTES:
         return TOO_LARGE
-    if value and value[0] == _BRACE:
+    first = value[0] if value else None
+    if first == _BRACE:
         try:
-            item: dict[Any, Any] = _parse_strictly(value)
+            item: dict[Any, Any] = _strict_parser.decode(value)
         except (ValueError, RecursionError):
             return _decode_text(value, must_be_json)
-        # The collector tracks every dict that holds a list or a dict.
-        return unless_too_deep(item, get_referents) if is_tracked(item) else item
-    if value.startswith(b"\0"):
+        return unless_too_deep(item, get_referents)
+    if first == 0:
         detail = "it opens with a zero byte, as messages framed for a Schema Registry do; give --schema-registry"
         return Unreadable(Reason.NOT_UTF8, detail)
-    if value[:1] >= b"\x80" and _opens_msgpack_map(value):
+    if first and first >= 0x80 and _opens_msgpack_map(value):
         return _decode_msgpack(value)
     return _decode_text(value, must_be_json)
 
@@ -64,7 +79,7 @@ def _decode_text(value: bytes, must_be_json: bool) -> Decoded:
         return Unreadable(Reason.NOT_UTF8, f"not UTF-8 text: {error.reason} at byte {error.start}")
     if "\0" in text:
         return Unreadable(Reason.NOT_UTF8, "not UTF-8 text: it has NUL bytes, as UTF-16 and binary formats do")
-    if must_be_json or text.startswith(("{", "[", '"')) or text == "null":
+    if must_be_json or text[:1] in ("{", "[", '"') or text == "null":
         try:
             return _from_json(_parse_leniently(text))
         except RecursionError:
@@ -104,13 +119,17 @@ def _inside(*values: Any) -> list[Any]:
 
 
 def unless_too_deep(item: dict[Any, Any], inside: Callable[..., list[Any]] = _inside) -> Decoded:
+    return _TOO_DEEP if _is_too_deep([item], inside) else item
+
+
+def _is_too_deep(level: list[Any], inside: Callable[..., list[Any]]) -> bool:
     """The parsers' own limits move with the depth of the stack, and a replay must judge as the first reading did.
 
     For JSON, the collector's `get_referents` lists the same at a fraction of the cost. It would follow any other kind
     of object to its class.
     """
-    level, depth = inside(item), 1
+    depth = 0
     while level := inside(*level):
         if (depth := depth + 1) > MAX_NESTING:
-            return _TOO_DEEP
-    return item
+            return True
+    return False

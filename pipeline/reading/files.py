@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.reading.alarm import Alarm
@@ -15,7 +15,8 @@ from topicwire.pipeline.reading.articles import (
     Reason,
     Unreadable,
 )
-from topicwire.pipeline.reading.formats import Entries, Entry, entries_of
+from topicwire.pipeline.reading.file_ids import FileIds
+from topicwire.pipeline.reading.formats import Batch, entries_of
 from topicwire.pipeline.reading.messages import ArticleReader, SeveralArticles
 from topicwire.pipeline.reading.sources import Sources
 from topicwire.pipeline.settings import FieldSettings
@@ -25,21 +26,21 @@ _MAX_LISTED_IN_ALARM = 3
 _NOT_AN_OBJECT = Unreadable(Reason.NOT_AN_ARTICLE, "a list of articles holds something that is not an object")
 
 
-class Deleted(NamedTuple):
-    """`place` is how many of its chunk's articles come before it."""
-
-    place: int
-    line: int
-    id: str
-
-
 class Chunk(NamedTuple):
-    """Articles of one file, with their line numbers. `bytes_read` counts what they took on disk."""
+    """Articles and deletions of one file, in order, and the line of each. `bytes_read` is what they took on disk."""
 
     file: str
-    articles: list[tuple[int, Article]]
+    lines: Sequence[int]
+    readings: list[Article | Deletion]
     bytes_read: int
-    deletions: Sequence[Deleted] = ()
+
+    @property
+    def articles(self) -> list[tuple[int, Article]]:
+        return [(line, item) for line, item in zip(self.lines, self.readings, strict=True) if type(item) is Article]
+
+    def ids(self) -> list[str]:
+        """As the records have them."""
+        return [item.id or f"{self.file}:{line}" for line, item in zip(self.lines, self.readings, strict=True)]
 
 
 class FileReader:
@@ -49,20 +50,20 @@ class FileReader:
         self._sources, self._fields, self._reader = Sources(files), fields, ArticleReader(fields)
         self._alarm = Alarm(fields.filter, "articles")
         self.size = self._sources.size
-        self.failed = self._listed = self._last_line = self._place_in_line = 0
+        self.failed = self._listed = 0
         self.passed_over: Counter[str] = Counter()
 
     def chunks(self) -> Iterator[Chunk]:
         position, is_empty = 0, True
         for source in self._sources:
             entries = entries_of(source, self._fields)
-            self._last_line = self._place_in_line = 0
-            for batch in filter(None, entries.batches):
+            ids = FileIds(source.name, entries, are_named=bool(self._fields.id_field))
+            for batch in (batch for batch in entries.batches if batch[0]):
                 is_empty = False
-                articles, deletions = self._sort(source.name, batch, entries.is_table)
-                self._settle_ids(source.name, articles, entries)
+                lines, readings = self._read(batch, entries.is_table)
+                ids.settle(lines, readings)
                 previous, position = position, self._sources.position
-                yield Chunk(source.name, articles, position - previous, deletions)
+                yield Chunk(source.name, *self._usable(source.name, lines, readings), position - previous)
         self._alarm.judge_filter()
         if is_empty:
             log.warning("The input holds no article.")
@@ -78,58 +79,52 @@ class FileReader:
         """How many bad lines were only counted, to spare the terminal."""
         return self.failed - self._listed
 
-    def _sort(self, file: str, batch: list[Entry], is_table: bool) -> tuple[list[tuple[int, Article]], list[Deleted]]:
-        articles: list[tuple[int, Article]] = []
-        deletions: list[Deleted] = []
+    def _read(self, batch: Batch, is_table: bool) -> tuple[Sequence[int], list[Reading]]:
+        """With lists of articles opened, and without a table's filler."""
+        lines, readings = batch[0], self._reader.read_decoded(batch[1])
+        if SeveralArticles in set(map(type, readings)):
+            numbered = [
+                (line, item) for line, whole in zip(lines, readings, strict=True) for item in self._opened(whole)
+            ]
+        elif is_table and any(map(_is_filler, readings)):
+            numbered = [(line, row) for line, row in zip(lines, readings, strict=True) if not _is_filler(row)]
+        else:
+            return lines, readings
+        return [line for line, _ in numbered], [reading for _, reading in numbered]
+
+    def _opened(self, whole: Reading) -> list[Reading]:
+        if not isinstance(whole, SeveralArticles):
+            return [whole]
+        items = [item if isinstance(item, dict) else _NOT_AN_OBJECT for item in whole.items]
+        return [reading for item in self._reader.read_decoded(items) for reading in self._opened(item)]
+
+    def _usable(
+        self, file: str, lines: Sequence[int], readings: list[Reading]
+    ) -> tuple[Sequence[int], list[Article | Deletion]]:
+        """The others are counted, and reported if they are faults."""
         problems: list[tuple[int, Unreadable]] = []
         passed_over: list[PassedOver] = []
-        read_object, read_decoded = self._reader.read_object, self._reader.read_decoded
-        for line, entry in batch:
-            whole = read_object(entry) if type(entry) is dict else read_decoded(entry)
-            if type(whole) is Article:
-                if not (is_table and _is_filler(whole)):
-                    articles.append((line, whole))
-                continue
-            for reading in self._unwrapped(whole):
-                if isinstance(reading, Article):
-                    articles.append((line, reading))
-                elif isinstance(reading, PassedOver):
+        usable = cast(list[Article | Deletion], readings)
+        if set(map(type, readings)) != {Article}:
+            numbered, lines, usable = zip(lines, readings, strict=True), [], []
+            for line, reading in numbered:
+                if isinstance(reading, PassedOver):
                     passed_over.append(reading)
-                elif isinstance(reading, Deletion) and reading.id:
-                    deletions.append(Deleted(len(articles), line, reading.id))
+                elif isinstance(reading, Article) or (isinstance(reading, Deletion) and reading.id):
+                    lines.append(line)
+                    usable.append(reading)
                 else:
                     problems.append((line, reading if isinstance(reading, Unreadable) else NAMELESS_DELETION))
-        self.passed_over.update(item.reason for item in passed_over)
-        self._alarm.note(
-            len(articles) + len(deletions) + len(problems) + len(passed_over),
-            [problem for _, problem in problems],
-            [item for item in passed_over if item.reason == "filtered"],
-        )
+            self.passed_over.update(item.reason for item in passed_over)
+        filtered = [item for item in passed_over if item.reason == "filtered"]
+        self._alarm.note(len(readings), [problem for _, problem in problems], filtered)
         for line, problem in problems:
             self.report(file, line, problem)
-        return articles, deletions
-
-    def _unwrapped(self, reading: Reading) -> Iterator[Reading]:
-        if not isinstance(reading, SeveralArticles):
-            yield reading
-            return
-        for item in reading.items:
-            yield from self._unwrapped(self._reader.read_object(item) if isinstance(item, dict) else _NOT_AN_OBJECT)
-
-    def _settle_ids(self, file: str, articles: list[tuple[int, Article]], entries: Entries) -> None:
-        # A table's ids are often row numbers, which start again in the next file, so they count only when named.
-        may_recur = entries.is_table and not self._fields.id_field
-        for line, article in articles:
-            if article.id is not None:
-                article.id_may_recur = may_recur
-                continue
-            self._place_in_line = self._place_in_line + 1 if line == self._last_line else 1
-            self._last_line = line
-            if entries.is_one_text or self._place_in_line > 1:
-                article.id = file if entries.is_one_text else f"{file}:{line}:{self._place_in_line}"
-                article.id_may_recur = True
+        return lines, usable
 
 
-def _is_filler(row: Article) -> bool:
+def _is_filler(row: Reading) -> bool:
     """A spreadsheet's row of units or of totals has no words, and no id of an article."""
-    return row.text == "\n" and (row.id is None or row.id.lower().rstrip("s:") in ("total", "grand total", "sum"))
+    if type(row) is not Article or row.text != "\n":
+        return False
+    return row.id is None or row.id.lower().rstrip("s:") in ("total", "grand total", "sum")

@@ -2,16 +2,17 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, Reason, Unreadable
-from topicwire.pipeline.reading.decoding import Decoded, decode
+from topicwire.pipeline.reading.decoding import Decoded, decode, decode_all
 from topicwire.pipeline.reading.documents import LIST_OPENING, Document
+from topicwire.pipeline.reading.headers import Header, find_header
 from topicwire.pipeline.reading.lines import split_lines
+from topicwire.pipeline.reading.rows import read_rows
 from topicwire.pipeline.reading.sources import Source
-from topicwire.pipeline.reading.tables import Header, find_header, read_rows
 from topicwire.pipeline.settings import FieldSettings
 
 _JSON_SUFFIXES = {".jsonl", ".ndjson", ".json", ".jsonld"}
@@ -30,13 +31,16 @@ _SPREAD_OBJECT = re.compile(
     rb"\{[^\r\n]*(?:\},[ \t]*[\r\n]|[^}\s][ \t]*[\r\n]\s*[\"}\]])|\{[ \t]*[\r\n]|[^\r\n]*\[\s*\n"
 )
 
-Entry = tuple[int, Decoded]
+# Few enough that their objects stay in the processor's cache from one pass over them to the next.
+_MAX_BATCH_ENTRIES = 1024
+
+T = TypeVar("T")
+# The line on which each entry starts, and the entries.
+Batch = tuple[Sequence[int], Sequence[Decoded]]
 
 
 class Entries(NamedTuple):
-    """Lists of decoded entries, each with its line."""
-
-    batches: Iterator[list[Entry]]
+    batches: Iterator[Batch]
     is_table: bool = False
     is_one_text: bool = False
 
@@ -63,9 +67,7 @@ def entries_of(source: Source, fields: FieldSettings) -> Entries:
     if is_json:
         start = _PREAMBLE.sub(b"", start, 1)
     if _ARRAY.match(start) or (is_json and start.startswith(b"[")) or _is_spread_object(start):
-        metered = _Metered(blocks)
-        values = ((at, decode(value, True) if isinstance(value, bytes) else value) for at, value in Document(metered))
-        return Entries(metered.batches(values))
+        return Entries(_values(blocks))
     # Once a stream has shown itself to be JSON, a line of prose in it is damage, not an article.
     is_json = is_json or start.startswith(b"{")
     if not is_json and (header := find_header(opening[:_HEAD_BYTES], fields)) and _is_surely_header(header):
@@ -87,7 +89,7 @@ def _refused(source: Source, cause: str, remedy: str) -> Entries:
     """One picture in a folder should not stop the rest."""
     if not source.is_member:
         raise UserError(f"{source.name} {cause}", remedy)
-    return Entries(iter([[(1, Unreadable(Reason.NOT_AN_ARTICLE, f"it {cause}. {remedy}"))]]))
+    return Entries(iter([([1], [Unreadable(Reason.NOT_AN_ARTICLE, f"it {cause}. {remedy}")])]))
 
 
 def _is_spread_object(start: bytes) -> bool:
@@ -102,26 +104,37 @@ def _is_surely_header(header: Header) -> bool:
     return header.parts > 1 or (header.parts == 1 and len(header.columns) > 1 and header.last_line == 1)
 
 
-def _lines(blocks: Iterator[bytes], must_be_json: bool) -> Iterator[list[Entry]]:
-    number = 1
-    for lines in split_lines(blocks):
-        yield [(at, decode(line, must_be_json)) for at, line in enumerate(lines, number) if not line.isspace()]
-        number += len(lines)
+def _lines(blocks: Iterator[bytes], must_be_json: bool) -> Iterator[Batch]:
+    first = 1
+    for block in split_lines(blocks):
+        for start in range(0, len(block), _MAX_BATCH_ENTRIES):
+            lines = block[start : start + _MAX_BATCH_ENTRIES]
+            numbers: Sequence[int] = range(first, first := first + len(lines))
+            if any(map(bytes.isspace, lines)):
+                numbers = [number for number, line in zip(numbers, lines, strict=True) if not line.isspace()]
+                lines = list(itertools.filterfalse(bytes.isspace, lines))
+            yield numbers, decode_all(lines, must_be_json)
+
+
+def _values(blocks: Iterator[bytes]) -> Iterator[Batch]:
+    metered = _Metered(blocks)
+    for lines, values in metered.batches(Document(metered)):
+        decoded = iter(decode_all([value for value in values if isinstance(value, bytes)], must_be_json=True))
+        yield lines, [next(decoded) if isinstance(value, bytes) else value for value in values]
 
 
 def _table(blocks: Iterator[bytes], header: Header) -> Entries:
     metered = _Metered(blocks)
-    rows = read_rows(itertools.chain.from_iterable(split_lines(metered)), header)
-    return Entries(metered.batches(rows), is_table=True)
+    return Entries(metered.batches(read_rows(split_lines(metered), header)), is_table=True)
 
 
-def _whole(blocks: Iterator[bytes]) -> Iterator[list[Entry]]:
+def _whole(blocks: Iterator[bytes]) -> Iterator[Batch]:
     data = b""
     for block in blocks:
         data += block
         if len(data) > MAX_MESSAGE_BYTES:
             break
-    yield [(1, decode(data))]
+    yield [1], [decode(data)]
 
 
 class _Metered:
@@ -137,5 +150,14 @@ class _Metered:
         self._count += 1
         return next(self._blocks)
 
-    def batches(self, entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-        return (list(batch) for _, batch in itertools.groupby(entries, lambda _: self._count))
+    def batches(self, entries: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]]]:
+        lines: list[int] = []
+        batch: list[T] = []
+        count = self._count
+        for line, entry in entries:
+            if count != self._count or len(batch) == _MAX_BATCH_ENTRIES:
+                yield lines, batch
+                lines, batch, count = [], [], self._count
+            lines.append(line)
+            batch.append(entry)
+        yield lines, batch

@@ -1,9 +1,10 @@
 """From a message to an article, a deletion, a deliberate skip, or the reason why it is none of them."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from topicwire.pipeline.reading.articles import MAX_TAGS, Article, Deletion, PassedOver, Reading, Reason, Unreadable
-from topicwire.pipeline.reading.decoding import decode
+from topicwire.pipeline.reading.decoding import Decoded, decode, decode_all
 from topicwire.pipeline.reading.envelopes import (
     Opened,
     announces_deletion,
@@ -12,7 +13,7 @@ from topicwire.pipeline.reading.envelopes import (
     wrapped_articles,
 )
 from topicwire.pipeline.reading.filters import FieldFilter
-from topicwire.pipeline.reading.layouts import LAYOUTS, Keys, Layout, ShapeCache
+from topicwire.pipeline.reading.layouts import LAYOUTS, Keys, ShapeCache
 from topicwire.pipeline.reading.markup import TooManyTagsError
 from topicwire.pipeline.reading.parts import (
     Part,
@@ -43,8 +44,9 @@ class SeveralArticles(Unreadable):
     items: list[Any]
 
 
-# The keys of the id, the title and the text, and the layout if it has a field that may announce a deletion.
-_Shortcut = tuple[Any, Any, Any, Layout | None]
+# The keys of the id, the title and the text, and whether a deletion or the filter has to be ruled out.
+_Shortcut = tuple[Any, Any, Any, bool]
+_NO_SHORTCUT: _Shortcut = None, None, None, False
 
 
 class ArticleReader:
@@ -54,48 +56,58 @@ class ArticleReader:
         self._shortcuts = ShapeCache(self._shortcut)
 
     def read(self, value: bytes, headers: object = None) -> Reading:
-        decoded = decode(value)
-        return self.read_object(decoded) if type(decoded) is dict else self.read_decoded(decoded)
+        return self.read_all([value], [headers])[0]
 
-    def read_decoded(self, decoded: dict[Any, Any] | str | Unreadable) -> Reading:
-        if isinstance(decoded, dict):
-            return self.read_object(decoded)
-        if isinstance(decoded, Unreadable):
-            return decoded
-        if self._filter and not self._filter.admits(None):
-            return PassedOver("filtered", decoded)
-        try:
-            return Article(None, clean(decoded), decoded)
-        except TooManyTagsError:
-            return _TOO_MANY_TAGS
+    def read_all(self, values: Sequence[bytes], headers: Sequence[Any]) -> list[Reading]:
+        """A reading for each message, given its value and its headers."""
+        return self.read_decoded(decode_all(values))
 
-    def read_object(self, item: dict[Any, Any]) -> Reading:
+    def read_decoded(self, items: Sequence[Decoded]) -> list[Reading]:
         """Most articles have strings in the first fields that `search` would try, and are spared it."""
-        shortcut = self._shortcuts[tuple(item)]
-        if shortcut is None:
-            return self.search(item)
-        id_key, title_key, text_key, layout = shortcut
-        title, text = "" if title_key is None else item[title_key], item[text_key]
-        if type(text) is not str or type(title) is not str or not text or text[0] == "{":
-            return self.search(item)
-        if layout and announces_deletion(item, layout):
-            return self.search(item)
-        if self._filter:
-            found = value_at(item, self._filter.path)
-            if found is None:
-                return self.search(item)
-            if not self._filter.admits(found):
-                return PassedOver("filtered", item, found)
-        try:
-            title, text = title and clean(title), clean(text)
-        except TooManyTagsError:
-            return _TOO_MANY_TAGS
-        identifier = None if id_key is None else id_text(item[id_key])
-        if text and (title or title_key is None) and (identifier or id_key is None):
-            return Article(identifier, f"{title}\n{text}", item)
-        return self.search(item)
+        readings: list[Reading] = []
+        keys: Keys | None = None
+        id_key, title_key, text_key, has_conditions = _NO_SHORTCUT
+        for item in items:
+            try:
+                if type(item) is not dict:
+                    readings.append(self._read_other(item))
+                    continue
+                if tuple(item) != keys:
+                    keys = tuple(item)
+                    id_key, title_key, text_key, has_conditions = self._shortcuts[keys]
+                title, text = "" if title_key is None else item[title_key], text_key and item[text_key]
+                if type(text) is str and type(title) is str and text and text[0] != "{":
+                    if has_conditions and (instead := self._instead_of_article(item)):
+                        readings.append(instead)
+                        continue
+                    title, text = title and clean(title), clean(text)
+                    identifier = None if id_key is None else id_text(item[id_key])
+                    if text and (title or title_key is None) and (identifier or id_key is None):
+                        readings.append(Article(identifier, f"{title}\n{text}", item))
+                        continue
+                readings.append(self.search(item))
+            except TooManyTagsError:
+                readings.append(_TOO_MANY_TAGS)
+        return readings
 
-    def _shortcut(self, keys: Keys) -> _Shortcut | None:
+    def _read_other(self, decoded: Decoded) -> Reading:
+        if isinstance(decoded, str):
+            if self._filter and not self._filter.admits(None):
+                return PassedOver("filtered", decoded)
+            return Article(None, clean(decoded), decoded)
+        return decoded if isinstance(decoded, Unreadable) else self.search(decoded)
+
+    def _instead_of_article(self, item: dict[Any, Any]) -> Reading | None:
+        """What a deletion or the filter makes of an object that has a shortcut."""
+        if announces_deletion(item, LAYOUTS[tuple(item)]):
+            return self.search(item)
+        if not self._filter:
+            return None
+        if (found := value_at(item, self._filter.path)) is None:
+            return self.search(item)
+        return None if self._filter.admits(found) else PassedOver("filtered", item, found)
+
+    def _shortcut(self, keys: Keys) -> _Shortcut:
         layout, fields = LAYOUTS[keys], self._fields
         is_flat = not (layout.envelopes or layout.sections or layout.lists)
         texts = layout.bodies or (layout.summaries if is_flat and len(layout.summaries) == 1 else ())
@@ -107,16 +119,20 @@ class ArticleReader:
         ):
             key = key_for(keys, path) if path else usual[0] if usual else None
             if key is MISSING or (key is None and layout.sections) or (path and "." in path and key != path):
-                return None
+                return _NO_SHORTCUT
             chosen.append(key)
         id_key, title_key, text_key = chosen
         if "_source" in keys:
-            return None
+            return _NO_SHORTCUT
         # With any other text, `search` would look further in.
         if text_key is None or not (text_key in layout.bodies or is_flat) or not (title_key or text_key in texts):
-            return None
-        may_delete = layout.deleted_flags or layout.actions or layout.before
-        return id_key, title_key, text_key, layout if may_delete else None
+            return _NO_SHORTCUT
+        return (
+            id_key,
+            title_key,
+            text_key,
+            bool(layout.deleted_flags or layout.actions or layout.before or self._filter),
+        )
 
     def search(self, item: dict[Any, Any]) -> Reading:
         opened = open_envelopes(item)

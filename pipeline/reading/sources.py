@@ -1,7 +1,6 @@
 """From the names on a command line to streams of bytes: files, folders, archives and standard input."""
 
 import bz2
-import gzip
 import io
 import lzma
 import os
@@ -13,11 +12,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from isal import isal_zlib
+
 from topicwire.pipeline.errors import UserError
 
 # Small enough that a block's articles stay in the processor's cache from one pass over them to the next.
-BLOCK_BYTES = 1 << 19
-_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+BLOCK_BYTES = 1 << 18
 _TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|txz)$", re.IGNORECASE)
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
 
@@ -119,6 +119,16 @@ def _tar_members(file: str, raw: IO[bytes]) -> Iterator[Source]:
                 yield _source(f"{file}/{member.name.removeprefix('./')}", stream, tarfile.TarError, is_member=True)
 
 
+def _gunzip(raw: IO[bytes]) -> Any:
+    """Three times as fast as the standard library's."""
+    from isal import igzip
+
+    return igzip.open(raw)  # type: ignore[no-untyped-call]
+
+
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": _gunzip, ".bz2": bz2.open, ".xz": lzma.open}
+
+
 def _source(name: str, raw: IO[bytes], *damage: type[Exception], is_member: bool) -> Source:
     stem, dot, ending = name.lower().rpartition(".")
     decompress, is_pipe = _DECOMPRESSORS.get(dot + ending), not raw.seekable()
@@ -139,7 +149,7 @@ def _source(name: str, raw: IO[bytes], *damage: type[Exception], is_member: bool
 
 @contextmanager
 def _reading(name: str, *damage: type[Exception]) -> Iterator[None]:
-    expected: tuple[type[Exception], ...] = (OSError, EOFError, lzma.LZMAError, zlib.error, *damage)
+    expected: tuple[Any, ...] = (OSError, EOFError, lzma.LZMAError, zlib.error, isal_zlib.error, *damage)
     try:
         yield
     except expected as error:

@@ -1,13 +1,13 @@
 """Reads messages that name a schema in a Schema Registry. Any other message is read as usual."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.kafka.properties import Kind, Properties
 from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, TOO_LARGE, Reading, Reason, Unreadable
-from topicwire.pipeline.reading.decoding import unless_too_deep
+from topicwire.pipeline.reading.decoding import Decoded, decode, unless_too_deep
 from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.settings import FieldSettings
 
@@ -77,22 +77,25 @@ class _RegistryReader(ArticleReader):
         super().__init__(fields)
         self._registry = registry
 
-    def read(self, value: bytes, headers: Any = None) -> Reading:
+    def read_all(self, values: Sequence[bytes], headers: Sequence[Any]) -> list[Reading]:
+        return self.read_decoded(list(map(self._decode, values, headers)))
+
+    def _decode(self, value: bytes, headers: Any) -> Decoded:
         # A header holds just what would otherwise stand in front of the message.
         prefix = headers and dict(headers).get(_ID_HEADER)
         if not prefix and value[:1] not in _PREFIX_BYTES:
-            return super().read(value, headers)
+            return decode(value)
         if len(value) > MAX_MESSAGE_BYTES:
             return TOO_LARGE
         match self._registry.decode(prefix + value if prefix else value):
             case dict() as record:
-                return self.read_decoded(unless_too_deep(record))
+                return unless_too_deep(record)
             case Unreadable() as problem:
                 return problem
             case str() as text:
-                return super().read(text.encode(errors="replace"))
+                return decode(text.encode(errors="replace"))
             case bytes() as data:
-                return super().read(data)
+                return decode(data)
             case other:
                 return Unreadable(Reason.NOT_AN_ARTICLE, f"expected a record or text, found a {type(other).__name__}")
 

@@ -16,7 +16,7 @@ from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.reading import sources
 from topicwire.pipeline.reading.articles import Article, Reading
 from topicwire.pipeline.reading.dates import published_at
-from topicwire.pipeline.reading.decoding import decode
+from topicwire.pipeline.reading.decoding import decode, decode_all
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.reading.messages import ArticleReader, id_in_key
 from topicwire.pipeline.records import FileSource, RecordEncoder
@@ -74,6 +74,8 @@ def run(data):
     assert isinstance(reading, Reading)
     if isinstance(item := decode(body), dict):
         assert repr(reader.search(item)) == repr(reading), "the shortcut and the search disagree"
+    pieces = body.split(b",", 2)
+    assert repr(decode_all(pieces)) == repr(list(map(decode, pieces))), "a batch is not decoded as its messages are"
     id_in_key(body, fields)
     if isinstance(reading, Article):
         assert reading.text.endswith(reader.explain(reading).text.value)

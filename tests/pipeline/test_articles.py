@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from topicwire.pipeline.reading.articles import Article, Unreadable
+from topicwire.pipeline.reading.decoding import decode, decode_all
 from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.settings import FieldSettings
 
@@ -85,6 +86,23 @@ def test_named_fields_replace_the_usual_ones():
     article = read(ARTICLE | {"guid": 9, "hed": "Oil", "copy": "fell"}, **fields)
     assert (article.id, article.text) == ("9", "Oil\nfell")
     assert read(ARTICLE, text_field="cpoy").reason == "no_text"
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [b'{"a": 1}', b'{"b": [{}]}\r\n'],
+        [b'{"a": [', b'{"b": 1}]} {"c": 1}'],
+        [b'{"a":', b"}", b"{} 0 0 {}"],
+        [b"{} 0 0 {}", b""],
+        [b"{} 0 0", b" ", b"{}"],
+        [b'{"a": "', b'"} 0 0 {}'],
+        [b"{}", b'"text"'],
+        [b"{}", b'{"a":' * 101 + b"1" + b"}" * 101],
+    ],
+)
+def test_no_message_changes_how_its_neighbours_are_decoded(messages):
+    assert decode_all(messages) == list(map(decode, messages))
 
 
 values = st.recursive(

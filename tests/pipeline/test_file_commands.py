@@ -1,9 +1,11 @@
 """`label`, `topics`, `export` and `snapshots`."""
 
 import csv
+import functools
 import gzip
 import json
 import os
+import resource
 import subprocess
 
 import numpy as np
@@ -163,6 +165,17 @@ def test_topics_and_export_describe_the_same_model(articles, write, tmp_path):
         assert model["words"][row.argmax()] in topics[0]["words"]
 
 
+def test_an_export_that_fails_leaves_the_earlier_one(tmp_path):
+    label("-", "--state", tmp_path / "state", input="oil prices\n")
+    (tmp_path / "model.npz").write_text("earlier")
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (500, 500))
+    assert "cannot write model.npz" in error_line(
+        "export", "model.npz", "--state=state", cwd=tmp_path, preexec_fn=limit
+    )
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.npz", "state"]
+    assert (tmp_path / "model.npz").read_text() == "earlier"
+
+
 def test_a_damaged_snapshot_stops_learning_but_not_reading(tmp_path):
     for _ in range(2):
         label("-", "--state", tmp_path, input="oil prices\n")
@@ -184,6 +197,7 @@ def test_a_damaged_snapshot_stops_learning_but_not_reading(tmp_path):
         ("label utf16.txt", "Save it as UTF-8"),
         ("label - --filter language", "is not one rule"),
         ("label cut.gz", "cut.gz cannot be read"),
+        ("label garbled.gz", "garbled.gz cannot be read"),
         ("label - --frozen", "--frozen has no model"),
         ("label - --frozen --state nowhere", "holds no snapshot"),
         ("label - --state table.csv", "cannot write to --state table.csv"),
@@ -198,6 +212,7 @@ def test_mistakes_get_one_line(tmp_path, arguments, cause):
     (tmp_path / "table.csv").write_text("id,copy\n1,oil\n")
     (tmp_path / "utf16.txt").write_text("oil\n", encoding="utf-16")
     (tmp_path / "cut.gz").write_bytes(gzip.compress(b"oil\n" * 100)[:-9])
+    (tmp_path / "garbled.gz").write_bytes(gzip.compress(b"oil")[:10] + b"\xff" * 50)
     assert cause in error_line(*arguments.split(), cwd=tmp_path, input="")
     assert not (tmp_path / "nowhere").exists()
 
@@ -241,6 +256,15 @@ def test_only_an_articles_own_id_marks_a_revision(tmp_path):
         (False, 2),
         (False, 3),
     ]
+
+
+@pytest.mark.parametrize(("options", "repeats"), [((), [2]), (("--id-field", "id"), [2, 3, 4])])
+def test_row_numbers_in_json_mark_a_revision_only_within_their_file(articles, write, options, repeats):
+    monday = write("a.jsonl", [articles[place] | {"id": number} for place, number in enumerate((1, 2, 1))])
+    tuesday = write("b.json", [articles[3] | {"id": "1"}, articles[4] | {"id": "2"}])
+    records = label(monday, tuesday, *options)
+    assert [record["id"] for record in records] == ["1", "2", "1", "1", "2"]
+    assert [place for place, record in enumerate(records) if record.get("repeat")] == repeats
 
 
 def test_a_file_that_is_mostly_repeats_is_pointed_out(articles, write):

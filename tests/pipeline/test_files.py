@@ -167,9 +167,18 @@ def test_articles_that_share_a_line_get_ids_of_their_own(load):
     assert [article.id for _, article in load("a.json", '["a", "b", "c"]')] == [None, "a.json:1:2", "a.json:1:3"]
 
 
+@pytest.mark.parametrize(
+    ("ids", "rule", "are_row_numbers"),
+    [([0, 1], None, True), ([1, 5], None, True), ([1, 2, 3], "id=3", True), ([7, 1], None, False)],
+)
+def test_ids_are_row_numbers_if_the_first_is_its_place(load, ids, rule, are_row_numbers):
+    pairs = load("a.json", json.dumps([{"id": number, "text": "words"} for number in ids]), filter=rule)
+    assert {bool(article.id_scope) for _, article in pairs} == {are_row_numbers}
+
+
 def test_wrong_settings_are_named_at_once_and_without_a_flood(load, caplog):
     assert load("a.jsonl", '{"ref": 1, "copy": "words"}\n' * 5000) == []
-    assert "5000 of the last 5000 articles could not be read" in caplog.messages[0]
+    assert "1024 of the last 1024 articles could not be read" in caplog.messages[0]
     assert "(fields found: ref, copy)" in caplog.messages[0]
     assert len(caplog.messages) == 4
 

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import json
 import os
+import random
 import uuid
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tests.pipeline.test_articles import read
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.reading.articles import Article, Deletion, PassedOver
 from topicwire.pipeline.reading.dates import published_at
+from topicwire.pipeline.reading.markup import visible_text
 from topicwire.pipeline.reading.messages import ArticleReader, id_in_key
 from topicwire.pipeline.reading.paths import value_at
 from topicwire.pipeline.settings import FieldSettings
@@ -126,6 +128,16 @@ def test_html_is_reduced_to_what_a_reader_sees(markup, visible):
     assert " ".join(read(json.dumps(markup).encode()).text.split()) == visible
 
 
+def test_html_that_is_spared_the_parser_has_the_words_that_the_parser_finds():
+    names = ("a", "b", "p", "li", "h1", "br", "td", "option", "button", "form", "meta", "x-y", "table", "title", "pre")
+    pieces = [f"<{slash}{name}>" for name in names for slash in ("", "/")]
+    pieces += ["one", "twö ", "\r", "\0", "&amp;", "&am", "p;", "&eacute", "&#65", "&#128;", "< ", "<!--c-->", "<?x>"]
+    rng = random.Random(0)
+    for _ in range(2000):
+        markup = "<p>" + "".join(rng.choices(pieces, k=8))
+        assert visible_text(markup).split() == visible_text(f"<i hidden></i>{markup}").split(), markup
+
+
 @pytest.mark.parametrize(
     "prose",
     [
@@ -161,9 +173,9 @@ def test_explain_names_the_fields():
 def test_values_that_only_a_schema_can_carry():
     reader, identifier = ArticleReader(FieldSettings()), uuid.UUID(int=5)
     item = {"id": identifier, "title": TITLE.encode(), "body": HTML.encode(), "date": datetime.date(2026, 3, 2)}
-    assert parts(reader.read_object(item)) == (str(identifier), TITLE, TEXT)
-    assert reader.read_object(item | {"id": decimal.Decimal(12)}).id == "12"
-    assert reader.read_object(item | {"id": b"\xff\0"}).id == "ff00"
+    article, *others = reader.read_decoded([item, item | {"id": decimal.Decimal(12)}, item | {"id": b"\xff\0"}])
+    assert parts(article) == (str(identifier), TITLE, TEXT)
+    assert [other.id for other in others] == ["12", "ff00"]
 
 
 @pytest.mark.parametrize("key", [{"id": 5}, {"schema": {}, "payload": {"id": 5}}, {"id": '{"$oid": "5"}'}])
