@@ -25,25 +25,25 @@ def may_be_acronym(written: Bytes, start: int) -> bool:
 
 
 @inlined
-def is_acronym(written: Bytes, article_start: int, article_end: int, lowered: Bytes, start: int, end: int) -> bool:
+def is_acronym(written: Bytes, length: int, lowered: Bytes, start: int, end: int) -> bool:
     """Whether the word `lowered[start:end]` is an acronym in the article as `written`."""
     capitals = load_up_to8(lowered, start, end) & ~_CASE_BITS
     if not is_among(capitals, _ACRONYMS):
         return False
     if load_up_to8(written, start, end) != capitals:
         return bool(written[start + 1] == _DOT)
-    return capitals == _US or not _is_shouted(written, article_start, article_end, start, end)
+    return capitals == _US or not _is_shouted(written, length, start, end)
 
 
 @inlined
-def _is_shouted(written: Bytes, article_start: int, article_end: int, start: int, end: int) -> bool:
+def _is_shouted(written: Bytes, length: int, start: int, end: int) -> bool:
     """Whether other words in capitals surround this one: any if they fill the line, else several."""
     first, last = start, end
-    while first > max(article_start, start - _REACH) and not _ENDS_CAPITALS[written[first - 1]]:
+    while first > max(0, start - _REACH) and not _ENDS_CAPITALS[written[first - 1]]:
         first -= 1
-    while last < min(article_end - 1, end + _REACH) and not _ENDS_CAPITALS[written[last]]:
+    while last < min(length - 1, end + _REACH) and not _ENDS_CAPITALS[written[last]]:
         last += 1
-    amid_text = _IS_SMALL[written[last]] or (first > article_start and _IS_SMALL[written[first - 1]])
+    amid_text = _IS_SMALL[written[last]] or (first > 0 and _IS_SMALL[written[first - 1]])
     others, word_start = 0, first
     for position in range(first, last + 1):
         if position == last or not _CAPITAL_A <= written[position] <= _CAPITAL_Z:

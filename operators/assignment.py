@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+MIN_WEIGHT = 0.05  # Lighter topics are listed only on request.
+
 
 class TopicWeight(Struct, gc=False):
     """A topic, and the share of an article's known words that it accounts for."""

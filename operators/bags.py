@@ -17,7 +17,3 @@ class Bags(NamedTuple):
     words: NDArray[np.int32]
     counts: NDArray[np.int32]
     unknown: NDArray[np.int32]
-
-    def after(self, articles: int) -> "Bags":
-        """All but the first `articles`."""
-        return Bags(self.starts[articles:], self.words, self.counts, self.unknown[articles:])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.jit import kernel
-from topicwire.operators.lanes import LANES, Floats, load, splat, total
+from topicwire.operators.lanes import LANES, Floats, load, prefetch, splat, total
 from topicwire.operators.likeness import Likeness
 from topicwire.operators.srem_data import Candidates, Statistics
 from topicwire.operators.stories import RIPE_EVIDENCE, YOUTH, hand_over, topic_use
@@ -15,6 +15,7 @@ from topicwire.operators.stories import RIPE_EVIDENCE, YOUTH, hand_over, topic_u
 TAKEN_OVER = 1 / 3  # Of a topic's counts.
 SHORTLIST = 8  # Only this many of the least active topics are compared with the others.
 SUCCESSOR_SIMILARITY = 0.2
+_WORDS_AHEAD = 64
 
 
 class Birth(NamedTuple):
@@ -93,6 +94,7 @@ def _hand_down(model: Statistics, slot: int, heir: int) -> None:
     """Empty the slot into that of its heir. If the two are the same, its counts leave the model."""
     word_topic, progress = model.word_topic, model.progress[0]
     for word in range(progress.vocabulary):
+        prefetch(word_topic, word + _WORDS_AHEAD, slot)
         if word_topic[word, slot]:
             word_topic[word, heir] += word_topic[word, slot]
             word_topic[word, slot] = 0

@@ -122,6 +122,12 @@ def unsigned(index: int) -> np.uint64:
 
 
 @inlined
+def whole_blocks(length: int) -> int:
+    """`length`, rounded up. A loop over that many bytes is all vector instructions."""
+    return (length + BLOCK - 1) & -BLOCK
+
+
+@inlined
 def wrapping_product(first: int, second: int) -> int:
     """The low 64 bits. numba lets LLVM assume that a signed product never overflows, and the result then varies."""
     return int(np.int64(np.uint64(first) * np.uint64(second)))

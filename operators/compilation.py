@@ -31,12 +31,18 @@ class _RefuseToCompile(event.Listener):
 
 
 @functools.cache
+def _trained() -> TopicOperator:
+    """Making it uses the kernels that every model needs, which are most of the code."""
+    operator = TopicOperator(2, stop_words=["the"], max_words=16)
+    operator.process(["the plain words"])
+    return operator
+
+
+@functools.cache
 def compile_kernels() -> None:
     """Compile or load every kernel, by using each, so that no later call pauses for one. Once in a process will do."""
-    operator = TopicOperator(2, stop_words=["the"], max_words=16)
-    operator.process(["the plain words", "naïve words"])
-    operator = TopicOperator.from_bytes(operator.to_bytes())
-    operator.infer(["plain words"])
+    operator = TopicOperator.from_bytes(_trained().to_bytes())
+    operator.process(["naïve words"])
     operator.topics()
     operator.export()
     operator.edit(Block(operator.digest("words")))
@@ -44,10 +50,10 @@ def compile_kernels() -> None:
 
 
 def is_compiled() -> bool:
-    """Whether `compile_kernels` will be quick. Finding out loads the cached kernels, and compiles nothing."""
+    """Whether `compile_kernels` will be quick. Finding out loads the main kernels, and compiles nothing."""
     try:
         with event.install_listener("numba:compile", _RefuseToCompile()):
-            compile_kernels()
+            _trained()
     except _CacheMissError:
         return False
     return True

@@ -1,4 +1,4 @@
-"""Which words stay when the vocabulary outgrows `max_words`, and how the rest go. docs/stream.md has the rules."""
+"""Which words stay when the vocabulary outgrows `max_words`, and how the rest go. docs/tokenizer.md has the rules."""
 
 import numpy as np
 from numpy.typing import NDArray

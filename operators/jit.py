@@ -8,8 +8,19 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import config, njit, typeof
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _QuickCache(FunctionCache):
+    """What `cache=True` gives, less the import of numba's whole compiler, which is half of a command's start-up.
+
+    Code that never allocates needs none of it. numba still imports it before it compiles anything.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
 
 
 def kernel(function: _Function) -> _Function:
@@ -17,7 +28,9 @@ def kernel(function: _Function) -> _Function:
     # numba's cache notices changes only in the function's own file, but it files the code under the function's name.
     folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
     function.__qualname__ += f"_{zlib.crc32(b''.join(map(_checksum, folders))):08x}"
-    return _compile(function, cache=True, nogil=True)
+    dispatcher: Any = _compile(function, nogil=True)
+    dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    return cast(_Function, dispatcher)
 
 
 def hot_kernel(function: _Function) -> _Function:

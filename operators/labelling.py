@@ -1,70 +1,85 @@
-"""Runs articles through the model, and turns its arrays into assignments."""
+"""Runs articles through the kernel, and turns its results into assignments."""
 
-from itertools import pairwise, repeat
+from collections.abc import Callable, Iterator
+from struct import Struct
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topicwire.operators.assignment import Assignment, TopicWeight
+from topicwire.operators.assignment import MIN_WEIGHT, Assignment, TopicWeight
 from topicwire.operators.bags import Bags
 from topicwire.operators.catalogue import Catalogue
-from topicwire.operators.eviction import max_new_words
+from topicwire.operators.engine import advance, scratch_for
 from topicwire.operators.history import History, even_periods
 from topicwire.operators.parts import Parts
 from topicwire.operators.passages import Passage
-from topicwire.operators.srem_data import Results
+from topicwire.operators.repeats import Ids
+from topicwire.operators.srem_data import OUTCOME, SLOT_WEIGHT, Results
 
-MIN_WEIGHT = 0.05
 _ANY_WEIGHT = 1e-9
 
 
-def learn_passage(parts: Parts, passage: Passage, repeats: NDArray[np.bool_], all_topics: bool) -> list[Assignment]:
-    """The tokenizer pauses where words must make room, and the model where topics or labels change."""
-    allowance = max_new_words(parts.options.max_words)
+def _reader(record: np.dtype[Any]) -> Callable[[Any], Iterator[tuple[Any, ...]]]:
+    """Turns an array of records into tuples, several times as fast as numpy's `tolist`."""
+    return Struct("".join(record[name].char for name in record.names or ())).iter_unpack
+
+
+_each_outcome, _each_slot_weight = _reader(OUTCOME), _reader(SLOT_WEIGHT)
+
+
+def label_passage(parts: Parts, passage: Passage, ids: Ids, *, learn: bool, all_topics: bool) -> list[Assignment]:
     assignments: list[Assignment] = []
-    while len(assignments) < len(repeats):
-        bags = parts.tokenizer.admit(passage, len(assignments), allowance, repeats)
-        while True:
-            labelled = label_bags(parts, bags, repeats[len(assignments) :], all_topics, learn=True)
-            assignments += labelled
-            parts.keep_up(labelled[-1].topics)
-            if len(labelled) == len(bags.unknown):
-                break
-            bags = bags.after(len(labelled))
+    text = np.empty(2 * len(passage[0].data) + len(passage[1].data), np.uint8)
+    min_weight, is_due = _ANY_WEIGHT if all_topics else MIN_WEIGHT, True
+    while is_due:
+        tokenizer, model = parts.tokenizer, parts.model
+        table = tokenizer.vocabulary.table
+        scratch = scratch_for(parts.options.num_topics, len(table.heads))
+        done, topics, is_due = advance(
+            passage,
+            ids,
+            len(assignments),
+            parts.window.log,
+            tokenizer.rules,
+            table,
+            model.statistics,
+            model.candidates,
+            model.tuning,
+            parts.limits,
+            parts.upkeep_due if learn else 0,
+            min_weight,
+            text,
+            scratch,
+        )
+        assignments += _assignments(scratch.results, done, topics, parts.catalogue, all_topics)
+        if is_due:
+            parts.keep_up(assignments[-1].topics if done else [])
     return assignments
 
 
-def label_bags(
-    parts: Parts, bags: Bags, repeats: NDArray[np.bool_], all_topics: bool, *, learn: bool
-) -> list[Assignment]:
-    """Assignments for the articles; if they are learned, only for those up to the model's next pause."""
-    model, catalogue = parts.model, parts.catalogue
-    warming_up = model.learned < parts.warm_up
-    results = model.run(
-        bags,
-        learn_until=parts.upkeep_due if learn else 0,
-        min_weight=_ANY_WEIGHT if all_topics else MIN_WEIGHT,
-        repeats=repeats,
-    )
-    topics = _topic_lists(results, catalogue)
+def _assignments(results: Results, done: int, topics: int, catalogue: Catalogue, all_topics: bool) -> list[Assignment]:
+    ids, labels, outcomes = catalogue.ids, catalogue.labels, _each_outcome(results.outcomes[:done])
+    weights = [
+        TopicWeight(ids[slot], weight, labels[slot]) for slot, weight in _each_slot_weight(results.topics[:topics])
+    ]
+    assignments = [
+        Assignment(weights[first:last], tokens, fit, articles, warming_up, repeat, unknown, perplexity)
+        for first, last, tokens, fit, articles, warming_up, repeat, unknown, perplexity in outcomes
+    ]
     if all_topics:
-        labels = dict(zip(catalogue.ids, catalogue.labels, strict=True))
-        for listed in filter(None, topics):
-            unlisted = labels.keys() - {topic.id for topic in listed}
-            listed.extend(TopicWeight(topic, 0.0, labels[topic]) for topic in sorted(unlisted))
+        _list_all_topics(assignments, catalogue)
     if hidden := catalogue.hidden_ids:
-        topics = [[topic for topic in listed if topic.id not in hidden] for listed in topics]
-    tokens, fits, articles = results.tokens.tolist(), results.fits.tolist(), results.articles.tolist()
-    is_repeat, unknown = repeats[: len(topics)].tolist(), results.unknown.tolist()
-    perplexities = results.perplexities.tolist()
-    return list(map(Assignment, topics, tokens, fits, articles, repeat(warming_up), is_repeat, unknown, perplexities))
+        for assignment in assignments:
+            assignment.topics = [topic for topic in assignment.topics if topic.id not in hidden]
+    return assignments
 
 
-def _topic_lists(results: Results, catalogue: Catalogue) -> list[list[TopicWeight]]:
-    slots = results.topics.tolist()
-    ids, labels = map(catalogue.ids.__getitem__, slots), map(catalogue.labels.__getitem__, slots)
-    weights = list(map(TopicWeight, ids, results.weights.tolist(), labels))
-    return [weights[start:end] for start, end in pairwise(results.starts.tolist())]
+def _list_all_topics(assignments: list[Assignment], catalogue: Catalogue) -> None:
+    labels = dict(zip(catalogue.ids, catalogue.labels, strict=True))
+    for assignment in assignments:
+        if assignment.topics:
+            unlisted = labels.keys() - {topic.id for topic in assignment.topics}
+            assignment.topics += [TopicWeight(topic, 0.0, labels[topic]) for topic in sorted(unlisted)]
 
 
 def history_of(parts: Parts, archive: Bags) -> History:
@@ -72,7 +87,8 @@ def history_of(parts: Parts, archive: Bags) -> History:
     history, size, model = History(), len(archive.unknown), parts.model
     for start, end in even_periods(min(size, model.articles)):
         period = Bags(archive.starts[start : end + 1], archive.words, archive.counts, archive.unknown[start:end])
-        results = model.run(period, learn_until=0, min_weight=_ANY_WEIGHT)
-        amounts = np.bincount(results.topics, results.weights, parts.options.num_topics).astype(np.float64)
+        outcomes, topics = model.run(period, learn=False, min_weight=_ANY_WEIGHT)
+        topics = topics[: outcomes["last"][-1]]
+        amounts = np.bincount(topics["slot"], topics["weight"], parts.options.num_topics).astype(np.float64)
         history.add(max(end, end * model.articles // size), parts.catalogue.ids, amounts)
     return history

@@ -1,15 +1,15 @@
 """The words that set each topic apart, and the labels made from them."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import trailing_zeros, without_lowest
+from topicwire.operators.byte_ops import trailing_zeros, unsigned, without_lowest
 from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, above, load, splat, store, total
+from topicwire.operators.lanes import LANES, Floats, above, load, prefetch_row, splat, store, total
 from topicwire.operators.model import Model
-from topicwire.operators.srem_data import NONE, Statistics
+from topicwire.operators.srem_data import Statistics
 from topicwire.operators.stories import usual_rate
 from topicwire.operators.tiles import zero_tile
 from topicwire.operators.tokenizer import Tokenizer
@@ -17,6 +17,9 @@ from topicwire.operators.tokenizer import Tokenizer
 LABEL_WORDS = 3
 STEADY_RANKS = 6  # A label stands while its words are all ranked this high.
 BOILERPLATE_RATE = 0.03  # A word's score halves if this share of articles use it outside the topic.
+_WORDS_AT_ONCE, _WORDS_AHEAD = 1024, 8
+_ROUNDING_MARGIN = 0.99
+_WORD_BITS = 2**32 - 1
 
 
 def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int | None = None) -> list[list[str]]:
@@ -26,62 +29,76 @@ def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int 
     marked down by how many articles use it under other topics, which is what gives boilerplate away.
     """
     statistics, count = model.statistics, min(count, model.vocabulary_size)
-    num_topics, used = len(statistics.topic_totals), statistics.word_topic[: model.vocabulary_size]
-    best = np.full((num_topics, count), NONE, np.int32)
+    num_topics, width = len(statistics.topic_totals), statistics.word_topic.shape[1]
+    best = np.zeros((num_topics, count), np.int64)
     if count:
-        inverse_sizes, bars = np.zeros((2, 1, used.shape[1]), np.float32)
+        inverse_sizes, bars = np.zeros((2, 1, width), np.float32)
         inverse_sizes[0, :num_topics] = 1 / (statistics.topic_totals + model.prior_mass())
-        words = np.arange(len(used)) if only is None else model.last_words()
+        words = np.arange(model.vocabulary_size) if only is None else model.last_words()
         if only is not None:
-            bars[0, np.arange(used.shape[1]) != only] = np.inf
-        _rank(statistics, words, inverse_sizes, bars, np.zeros(best.shape, np.float32), best)
+            bars[0, :only] = bars[0, only + 1 :] = np.inf
+        _rank(statistics, words, inverse_sizes, bars, best)
     best = best if only is None else best[only : only + 1]
-    is_filled = best != NONE
-    spelled = tokenizer.words(best[is_filled])
-    return [spelled[start:end] for start, end in pairwise([0, *is_filled.sum(axis=1).cumsum().tolist()])]
+    is_filled = best > 0
+    spelled = tokenizer.words(~best[is_filled] & _WORD_BITS)
+    return [spelled[start:end] for start, end in pairwise([0, *accumulate(is_filled.sum(axis=1).tolist())])]
 
 
 @kernel
 def _rank(
-    model: Statistics,
-    words: NDArray[np.int64],
-    inverse_sizes: Floats,
-    bars: Floats,
-    scores: Floats,
-    best: NDArray[np.int32],
+    model: Statistics, words: NDArray[np.int64], inverse_sizes: Floats, bars: Floats, best: NDArray[np.int64]
 ) -> None:
-    """Insertion sort into each topic's `best`. Its bar is the score of its last, which few words pass."""
-    word_topic, candidates = model.word_topic, zero_tile()
-    for index in range(len(words)):
-        word, sums = words[index], splat(0)
-        for block in range(0, word_topic.shape[1], LANES):
-            sums += load(word_topic, word, block) * load(inverse_sizes, 0, block)
-        word_total = model.word_totals[word]
-        if not (total(sums) and word_total):
-            continue
-        inverse_sum = 1 / total(sums)
-        for block in range(0, word_topic.shape[1], LANES):
-            counts, bar = load(word_topic, word, block), load(bars, 0, block)
-            probabilities = counts * load(inverse_sizes, 0, block)
-            score = probabilities * inverse_sum * probabilities
-            if above(score, bar):
-                elsewhere = (splat(1) - counts / word_total) * (usual_rate(model, word) / BOILERPLATE_RATE)
-                store(candidates, 0, 0, score / (elsewhere * elsewhere + 1))
-                lanes = above(load(candidates, 0, 0), bar)
-                while lanes:
-                    lane, lanes = trailing_zeros(lanes), without_lowest(lanes)
-                    bars[0, block + lane] = _insert(word, candidates[0, lane], scores[block + lane], best[block + lane])
+    """Fill in each topic's `best`, and overwrite `words`. A topic's bar is the score of its last, which few pass."""
+    for first in range(0, len(words), _WORDS_AT_ONCE):
+        least_total, contenders = _least_total(model, inverse_sizes, bars), 0
+        for index in range(first, min(first + _WORDS_AT_ONCE, len(words))):
+            word = words[unsigned(contenders)] = words[unsigned(index)]
+            contenders += model.word_totals[unsigned(word)] > least_total
+        for index in range(contenders):
+            prefetch_row(model.word_topic, words[unsigned(min(index + _WORDS_AHEAD, contenders - 1))])
+            _rank_word(model, words[index], inverse_sizes, bars, best)
 
 
 @inlined
-def _insert(word: int, score: float, scores: Floats, best: NDArray[np.int32]) -> float:
-    """Put the word in its place, and return the last score."""
-    place = len(best) - 1
-    while place and score > scores[place - 1]:
-        scores[place], best[place] = scores[place - 1], best[place - 1]
-        place -= 1
-    scores[place], best[place] = score, word
-    return float(scores[-1])
+def _least_total(model: Statistics, inverse_sizes: Floats, bars: Floats) -> float:
+    """A rarer word passes no bar, since its score is at most its probability. Most rows then need not be read."""
+    least = np.inf
+    for topic in range(len(model.topic_totals)):
+        least = min(least, bars[0, topic] / inverse_sizes[0, topic] if model.topic_totals[topic] else np.inf)
+    return float(_ROUNDING_MARGIN * least)
+
+
+@inlined
+def _rank_word(model: Statistics, word: int, inverse_sizes: Floats, bars: Floats, best: NDArray[np.int64]) -> None:
+    word_topic, word_total, sums, scores = model.word_topic, model.word_totals[word], splat(0), zero_tile()
+    for block in range(0, word_topic.shape[1], LANES):
+        sums += load(word_topic, word, block) * load(inverse_sizes, 0, block)
+    if not total(sums):
+        return
+    inverse_sum = 1 / total(sums)
+    for block in range(0, word_topic.shape[1], LANES):
+        counts, bar = load(word_topic, word, block), load(bars, 0, block)
+        probabilities = counts * load(inverse_sizes, 0, block)
+        score = probabilities * inverse_sum * probabilities
+        if above(score, bar):
+            elsewhere = (splat(1) - counts / word_total) * (usual_rate(model, word) / BOILERPLATE_RATE)
+            store(scores, 0, 0, score / (elsewhere * elsewhere + 1))
+            lanes = above(load(scores, 0, 0), bar)
+            while lanes:
+                lane, lanes = trailing_zeros(lanes), without_lowest(lanes)
+                bars[0, block + lane] = _insert(word, scores[0, lane], best[block + lane])
+
+
+@inlined
+def _insert(word: int, score: float, best: NDArray[np.int64]) -> float:
+    """Put the word in its place, and return the last score.
+
+    An entry is a score's bits above a word's inverted bits, so entries sort by score and then by age, with no branch.
+    """
+    entry = np.int64(np.float32(score).view(np.int32)) << 32 | (~word & _WORD_BITS)
+    for place in range(len(best)):
+        best[place], entry = max(best[place], entry), min(best[place], entry)
+    return float(np.int32(best[-1] >> 32).view(np.float32))
 
 
 def steady_label(label_words: list[str], ranked: list[str]) -> list[str]:

@@ -258,3 +258,9 @@ _define_operator([operator.truediv], ir.IRBuilder.fdiv)
 @inlined
 def count_above(value: Lanes, bar: float) -> int:
     return count_bits(above(value, bar))
+
+
+@inlined
+def prefetch_row(matrix: Floats, row: int) -> None:
+    for block in range(0, matrix.shape[1], LANES):
+        prefetch(matrix, row, block)

@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from topicwire.operators.byte_ops import unsigned
 from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, Lanes, load, store
+from topicwire.operators.lanes import LANES, Floats, Lanes, load, prefetch_row, store
 from topicwire.operators.srem_data import Statistics
 
 COMPARED_WORD_COUNT = 10  # Topics are compared on words with more recent uses than this.
+_WORDS_AHEAD = 8
 
 
 class Likeness:
@@ -17,13 +19,15 @@ class Likeness:
         self._model = model
         self._squares = np.zeros((1, model.word_topic.shape[1]), np.float32)
         self._products: dict[int, Floats] = {}
-        _add_squares(model, self._squares)
+        used, weight = model.progress["vocabulary"][0], model.progress["weight"][0]
+        self._words = np.flatnonzero(model.word_totals[:used] > COMPARED_WORD_COUNT * weight)
+        _add_squares(model, self._words, self._squares)
 
     def cosines(self, slots: NDArray[np.int64]) -> NDArray[np.float64]:
         """A row for each of these topics, with a column for every topic and a zero in its own."""
         unmeasured = [slot for slot in slots.tolist() if slot not in self._products]
         measured = np.zeros((len(unmeasured), self._squares.size), np.float32)
-        _add_products(self._model, np.array(unmeasured, np.int64), measured)
+        _add_products(self._model, self._words, np.array(unmeasured, np.int64), measured)
         self._products.update(zip(unmeasured, measured, strict=True))
         num_topics = len(self._model.topic_totals)
         products = np.array([self._products[slot][:num_topics] for slot in slots.tolist()])
@@ -45,28 +49,29 @@ class Likeness:
 
 
 @kernel
-def _add_products(model: Statistics, slots: NDArray[np.int64], products: Floats) -> None:
-    word_topic = model.word_topic
-    for word in range(model.progress[0].vocabulary):
-        for row in range(len(slots) if _is_compared(model, word) else 0):
-            count = word_topic[word, slots[row]]
-            if count:
-                for block in range(0, word_topic.shape[1], LANES):
-                    store(products, row, block, load(products, row, block) + _shares(model, word, block) * count)
+def _add_products(model: Statistics, words: NDArray[np.int64], slots: NDArray[np.int64], products: Floats) -> None:
+    for index in range(len(words) if len(slots) else 0):
+        word = _fetching_ahead(model, words, index)
+        for block in range(0, model.word_topic.shape[1], LANES):
+            shares = _shares(model, word, block)
+            for row in range(len(slots)):
+                count = model.word_topic[unsigned(word), unsigned(slots[row])]
+                store(products, row, block, load(products, row, block) + shares * count)
 
 
 @kernel
-def _add_squares(model: Statistics, squares: Floats) -> None:
-    for word in range(model.progress[0].vocabulary):
-        if _is_compared(model, word):
-            for block in range(0, model.word_topic.shape[1], LANES):
-                square = _shares(model, word, block) * load(model.word_topic, word, block)
-                store(squares, 0, block, load(squares, 0, block) + square)
+def _add_squares(model: Statistics, words: NDArray[np.int64], squares: Floats) -> None:
+    for index in range(len(words)):
+        word = _fetching_ahead(model, words, index)
+        for block in range(0, model.word_topic.shape[1], LANES):
+            square = _shares(model, word, block) * load(model.word_topic, word, block)
+            store(squares, 0, block, load(squares, 0, block) + square)
 
 
 @inlined
-def _is_compared(model: Statistics, word: int) -> bool:
-    return bool(model.word_totals[word] > COMPARED_WORD_COUNT * model.progress[0].weight)
+def _fetching_ahead(model: Statistics, words: NDArray[np.int64], index: int) -> int:
+    prefetch_row(model.word_topic, words[min(index + _WORDS_AHEAD, len(words) - 1)])
+    return int(words[index])
 
 
 @inlined

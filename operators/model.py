@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from topicwire.operators import births, srem
 from topicwire.operators.bags import Bags
 from topicwire.operators.eviction import compact, max_new_words
-from topicwire.operators.lanes import LANES, aligned, whole_lanes
+from topicwire.operators.lanes import aligned, whole_lanes
 from topicwire.operators.learning import MAX_WEIGHT
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.srem_data import MAX_USES, NONE, PROGRESS, USE_BITS, Results, Statistics
+from topicwire.operators.srem_data import MAX_USES, NONE, PROGRESS, USE_BITS, Results, Statistics, new_results
 from topicwire.operators.stories import CANDIDATES, HEAT_COLUMNS, new_candidates, renumber_words
-from topicwire.operators.workspace import workspace
+from topicwire.operators.workspace import new_workspace
 
 # No stream comes near this, and float32 arithmetic on anything less cannot overflow.
 _MAX_STORED = 1e25
@@ -45,7 +45,8 @@ class Model:
         )
         self.statistics.progress["weight"] = 1
         self.statistics.progress["first_used"] = self.statistics.progress["ripe"] = NONE
-        self._candidates = new_candidates()
+        self.candidates = new_candidates()
+        self.tuning = srem.Tuning(options.seed, options.half_life)
 
     @property
     def articles(self) -> int:
@@ -60,25 +61,17 @@ class Model:
     def vocabulary_size(self) -> int:
         return self._count("vocabulary")
 
-    def run(
-        self, bags: Bags, *, learn_until: int, min_weight: float, repeats: NDArray[np.bool_] | None = None
-    ) -> Results:
-        """Label the articles. Unless `learn_until` is 0, learn all but `repeats`, and stop once `learned` is that.
-
-        Learning also stops early when `take_first_used` or `give_birth` has something to return.
-        """
-        size, options = len(bags.unknown), self._options
-        repeats = np.zeros(size, np.bool_) if repeats is None else repeats
-        work = workspace(options.num_topics, min(len(bags.words), len(self.statistics.word_totals)))
-        starts, topics, weights = np.empty(size + 1, np.int64), np.empty(size * LANES, np.int64), np.empty(size * LANES)
-        tokens, unknown, articles = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
-        fits, perplexities = np.empty(size), np.empty(size)
-        results = Results(starts, topics, weights, tokens, fits, perplexities, unknown, articles)
-        rules = options.seed, options.half_life, learn_until, float(min_weight)
-        done = srem.run(self.statistics, self._candidates, bags, repeats, *rules, work, results)
-        filled = starts.item(done)
-        by_article = results[3:] if done == size else (array[:done] for array in results[3:])
-        return Results(starts[: done + 1], topics[:filled], weights[:filled], *by_article)
+    def run(self, bags: Bags, *, learn: bool, min_weight: float) -> Results:
+        """Label the articles, and perhaps `learn` them and give birth to their stories. It makes no labels."""
+        size, done = len(bags.unknown), 0
+        work = new_workspace(self._options.num_topics, int(np.diff(bags.starts).max(initial=0)))
+        results = new_results(size)
+        while done < size:
+            done = srem.run(self.statistics, self.candidates, self.tuning, bags, done, learn, min_weight, work, results)
+            if learn:
+                self.take_first_used()
+                self.give_birth()
+        return results
 
     def take_first_used(self) -> int | None:
         """The topic that was empty until the last article, if any."""
@@ -87,7 +80,7 @@ class Model:
     def give_birth(self) -> births.Birth | None:
         """If the last article made a story ripe, give it a topic."""
         candidate = self._take("ripe")
-        return None if candidate is None else births.give_birth(self.statistics, self._candidates, candidate)
+        return None if candidate is None else births.give_birth(self.statistics, self.candidates, candidate)
 
     def _count(self, field: str) -> int:
         count: int = self.statistics.progress[field].item()
@@ -102,7 +95,7 @@ class Model:
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Number these words afresh, and take all others out of the statistics. The ids are in ascending order."""
-        renumber_words(self._candidates, ids, self.vocabulary_size)
+        renumber_words(self.candidates, ids, self.vocabulary_size)
         compact(self.statistics, np.ascontiguousarray(ids, np.int64))
         self.statistics.progress["tokens"] = math.fsum(self.statistics.topic_totals.tolist())
 
@@ -151,7 +144,7 @@ class Model:
             getattr(target, name)[:used] = getattr(source, name)[:used]
         for name in (*_BY_TOPIC, "topic_pinned"):
             getattr(target, name)[: len(kept)] = getattr(source, name)[slots]
-        twin._candidates = copy.deepcopy(self._candidates)
+        twin.candidates = copy.deepcopy(self.candidates)
         return twin
 
     def dump(self) -> dict[str, Any]:
@@ -190,16 +183,16 @@ class Model:
         usage = self.statistics.word_usage[: self.vocabulary_size]
         if not np.all(usage & MAX_USES) or np.any(usage >> USE_BITS > self.learned):
             raise ValueError("a word was never used, or used by an article yet to come")
-        if np.any(self._candidates.words[self._candidates.uses > 0] >= self.vocabulary_size):
+        if np.any(self.candidates.words[self.candidates.uses > 0] >= self.vocabulary_size):
             raise ValueError("a candidate holds a word that the vocabulary lacks")
 
     def _dense_arrays(self) -> dict[str, NDArray[Any]]:
         by_word = {name: getattr(self.statistics, name)[: self.vocabulary_size] for name in _DENSE_BY_WORD}
         by_topic = {name: getattr(self.statistics, name) for name in _BY_TOPIC}
-        return by_word | by_topic | {"evidence": self._candidates.evidence}
+        return by_word | by_topic | {"evidence": self.candidates.evidence}
 
     def _sparse_arrays(self) -> dict[str, NDArray[Any]]:
-        _, words, uses, tokens = self._candidates
+        _, words, uses, tokens = self.candidates
         return {"counts": self.used_rows()[0], "story_words": words, "story_uses": uses, "story_tokens": tokens}
 
     def used_rows(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 
 from topicwire.operators.assignment import TopicWeight
 from topicwire.operators.catalogue import IDLE_ACTIVITY, WORDS_LISTED, Catalogue
-from topicwire.operators.eviction import surviving_words
+from topicwire.operators.engine import Limits
+from topicwire.operators.eviction import max_new_words, surviving_words
 from topicwire.operators.history import History, period_length
+from topicwire.operators.interrupts import uninterrupted
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.plug_in import TokenizerFunction
 from topicwire.operators.repeats import RepeatWindow
 from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.vocabulary import MAX_WORD_BYTES
 
 
 class Parts:
@@ -26,7 +29,7 @@ class Parts:
     def __init__(
         self, options: ModelOptions, stop_words: tuple[str, ...], split: TokenizerFunction | None, words: bytes = b""
     ) -> None:
-        self.options = options
+        self.options, self.limits = options, _limits(options)
         self.former_sizes: frozenset[int] = frozenset()
         self.tokenizer = Tokenizer(stop_words, options.max_words, words, split)
         self.window = RepeatWindow()
@@ -37,16 +40,13 @@ class Parts:
         self._labels_due = self._period_due = 1
 
     @property
-    def warm_up(self) -> int:
-        return max(500, 10 * self.options.num_topics)
-
-    @property
     def upkeep_due(self) -> int:
         """As a value of `model.learned`."""
         return min(self._labels_due, self._period_due)
 
+    @uninterrupted()
     def keep_up(self, last_topics: Iterable[TopicWeight]) -> None:
-        """Do what the last article learned has made due."""
+        """Do what the last article learned has made due, if anything, and make room for the next."""
         model = self.model
         if model.vocabulary_size > self.options.max_words:
             usage = model.statistics.word_usage[: model.vocabulary_size]
@@ -60,6 +60,8 @@ class Parts:
                 self.catalogue.replace(birth.slot, model.articles, birth.successor)
             if birth or model.learned >= self._labels_due:
                 self.refresh_labels()
+        self.window.make_room()
+        self.tokenizer.vocabulary.reserve(self.limits.allowance, self.limits.allowance * MAX_WORD_BYTES)
 
     def keep_words(self, ids: NDArray[np.int64]) -> None:
         """Drop all other words, from everything that holds word ids."""
@@ -73,12 +75,12 @@ class Parts:
         self._period_due = self.model.learned + period_length(self.model.learned)
 
     def refresh_labels(self) -> None:
-        """Refreshes thin out as the model settles. One falls at the end of the warm-up, so no run straddles that."""
+        """Refreshes thin out as the model settles. One falls at the end of the warm-up, to fix the meanings."""
         learned = self.model.learned
         self._describe(dict(enumerate(distinctive_words(self.model, self.tokenizer, WORDS_LISTED))))
-        self._labels_due = learned + min(1 + learned // 4, 10 * self.warm_up)
-        if learned < self.warm_up:
-            self._labels_due = min(self._labels_due, self.warm_up)
+        self._labels_due = learned + min(1 + learned // 4, 10 * self.limits.warm_up)
+        if learned < self.limits.warm_up:
+            self._labels_due = min(self._labels_due, self.limits.warm_up)
 
     def redefine(self, slots: Sequence[int]) -> None:
         """An edit has changed these topics on purpose, so whatever they now mean, they keep their ids."""
@@ -94,11 +96,11 @@ class Parts:
     def resize(self, options: ModelOptions, kept: Sequence[int]) -> None:
         """Go on with the `kept` slots, in that order, and with as many empty ones as the options ask for."""
         self.former_sizes |= {self.options.num_topics}
-        self.options = options
+        self.options, self.limits = options, _limits(options)
         self.model = self.model.resized(options, kept)
         self.catalogue.resize(options.num_topics, kept, self.model.articles)
-        if self.model.learned < self.warm_up:
-            self._labels_due = min(self._labels_due, self.warm_up)
+        if self.model.learned < self.limits.warm_up:
+            self._labels_due = min(self._labels_due, self.limits.warm_up)
 
     def _name_first_used(self, slot: int, last_topics: Iterable[TopicWeight]) -> None:
         """The topic had no words when the last article was given to it, so that article's label is mended too."""
@@ -112,7 +114,9 @@ class Parts:
     def _describe(self, words: dict[int, list[str]]) -> None:
         model = self.model
         idle = model.statistics.topic_activity < IDLE_ACTIVITY
-        self.catalogue.describe(words, model.shares(), idle, model.articles, settled=model.learned > self.warm_up)
+        self.catalogue.describe(
+            words, model.shares(), idle, model.articles, settled=model.learned > self.limits.warm_up
+        )
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -156,6 +160,10 @@ class Parts:
             raise ValueError("the counts and the vocabulary differ in their numbers of words")
         parts.share_pins()
         return parts
+
+
+def _limits(options: ModelOptions) -> Limits:
+    return Limits(options.max_words, max_new_words(options.max_words), warm_up=max(500, 10 * options.num_topics))
 
 
 def _counts(numbers: Any, name: str) -> frozenset[int]:

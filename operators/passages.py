@@ -1,19 +1,20 @@
 """Articles as the kernels read them: in groups that fit the CPU's cache, as padded UTF-8."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, repeat
-from operator import add
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.byte_ops import PADDING, Bytes
+from topicwire.operators.jit import inlined
 
-# These also bound the working memory, and the room to reserve for new words.
-_MAX_CHARACTERS = 1 << 17
-_MAX_ARTICLES = 1024
-_PADDING = "\0" * PADDING
+# These also bound the working memory.
+MAX_BYTES = 1 << 17
+MAX_ARTICLES = 1024
+_PADDING, _SPACE = bytes(PADDING), bytearray(b" ")
+_BYTE, _INT64 = np.dtype(np.uint8), np.dtype(np.int64)
 
 
 class Text(NamedTuple):
@@ -23,11 +24,15 @@ class Text(NamedTuple):
     ends: NDArray[np.int64]
 
 
-class Passage(NamedTuple):
-    """A group of articles. Repeats are recognised in `folded`, and words are found in `scanned`."""
+# A group of articles as `folded`, in which repeats are recognised, and as `scanned`, in which words are found.
+Passage = tuple[Text, Text]
 
-    folded: Text
-    scanned: Text
+
+@inlined
+def article_at(articles: Text, article: int) -> tuple[Bytes, int]:
+    """The data from the article's start on, and its length."""
+    start = articles.ends[article - 1] if article else 0
+    return articles.data[start:], articles.ends[article] - start
 
 
 def checked(texts: Iterable[str]) -> list[str]:
@@ -44,23 +49,16 @@ def checked(texts: Iterable[str]) -> list[str]:
     return listed
 
 
-def groups(texts: Sequence[str]) -> Iterator[slice]:
-    """At least one slice, which together cover the texts."""
-    first = size = 0
-    for index, length in enumerate(map(len, texts)):
-        if size >= _MAX_CHARACTERS or index - first == _MAX_ARTICLES:
-            yield slice(first, index)
-            first, size = index, 0
-        size += length
-    yield slice(first, len(texts))
-
-
-def joined(articles: Sequence[str], *, is_ascii: bool = False) -> Text:
-    """ASCII is encoded all at once, since its lengths in characters are those in bytes."""
-    if is_ascii:
-        data, lengths = bytearray(" ".join([*articles, _PADDING]), "ascii"), map(len, articles)
-    else:
-        encoded = [article.encode("utf-8", "surrogatepass") for article in articles]
-        data, lengths = bytearray(b" ").join([*encoded, _PADDING.encode()]), map(len, encoded)
-    ends = accumulate(map(add, lengths, repeat(1)))
-    return Text(np.frombuffer(data, np.uint8), np.fromiter(ends, np.int64, len(articles)))
+def joined(articles: Iterable[str], max_bytes: float = math.inf) -> tuple[Text, bool]:
+    """The articles up to the one that reaches `max_bytes`, and whether they are all ASCII."""
+    pieces, ends, end = [], [], 0
+    for article in articles:
+        piece = article.encode("utf-8", "surrogatepass")
+        end += len(piece) + 1
+        pieces.append(piece)
+        ends.append(end)
+        if end >= max_bytes:
+            break
+    pieces.append(_PADDING)
+    data = _SPACE.join(pieces)
+    return Text(np.frombuffer(data, _BYTE), np.array(ends, _INT64)), data.isascii()

@@ -1,7 +1,8 @@
-"""Recognises resent texts and revised articles, from a bounded window of fingerprints. docs/stream.md has the rules."""
+"""Recognises resent texts and revised articles, from a bounded window of fingerprints. docs/input.md has the rules."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,11 +18,12 @@ from topicwire.operators.byte_ops import (
     load_up_to8,
     trailing_zeros,
     unsigned,
+    whole_blocks,
     without_lowest,
     word_bits,
 )
-from topicwire.operators.jit import hot_kernel, inlined, kernel
-from topicwire.operators.passages import Text
+from topicwire.operators.jit import inlined, kernel
+from topicwire.operators.passages import Text, article_at
 from topicwire.operators.vocabulary import ABSENT, extended, mix
 
 WINDOW = 800_000
@@ -30,12 +32,13 @@ GROWTH_TO_LEARN = 3  # A revision is learned if it is this many times as long as
 # limits how often one id is learned.
 _LENGTH_BITS = 0xFF
 _LENGTH_UNIT = 40
+_FIRST_CAPACITY = 1024
 _PARTS = 8  # A full window drops its oldest part.
 _TEXT_SEED, _ID_SEED = 0x2545F4914F6CDD1D, 0x1B873593CC9E2D51
 _ZERO, _SMALL_A = b"0a"
 
 
-class _Log(NamedTuple):
+class Log(NamedTuple):
     """Fingerprints, oldest first, and a hash table with linear probing that finds the newest for each hash."""
 
     fingerprints: NDArray[np.int64]
@@ -43,6 +46,13 @@ class _Log(NamedTuple):
     size: NDArray[np.int64]  # One element, so that kernels can change it.
     limit: int
     salt: int  # Defeats crafted crowding of the slots. No result depends on it.
+
+
+class Ids(NamedTuple):
+    """Articles' ids as padded UTF-32, and where each ends, in characters."""
+
+    data: Bytes
+    ends: NDArray[np.int64]
 
 
 class RepeatWindow:
@@ -54,78 +64,77 @@ class RepeatWindow:
             raise ValueError(f"there are {len(fingerprints):,} fingerprints, and the window holds {WINDOW:,}")
         self._rebuild(fingerprints, len(fingerprints))
 
-    def screen(self, folded: Text, ids: Sequence[str]) -> NDArray[np.bool_]:
-        """Say which articles are repeats, and remember each in turn. An empty id stands for none, as does no list."""
-        size, articles = self._log.size.item(), len(folded.ends)
-        needed = min(size + 2 * articles, WINDOW)
-        if needed > len(self._log.fingerprints):
-            self._rebuild(self._log.fingerprints[:size], needed)
-        repeats = np.empty(articles, np.bool_)
-        _screen(
-            self._log, folded, *(_packed(ids) if ids else _NO_IDS), np.empty(2 * len(folded.data), np.uint8), repeats
-        )
-        return repeats
+    def make_room(self) -> None:
+        """For one more article."""
+        size = self.log.size.item()
+        if (needed := min(size + 2, WINDOW)) > len(self.log.fingerprints):
+            self._rebuild(self.log.fingerprints[:size], needed)
 
     def dump(self) -> bytes:
-        return self._log.fingerprints[: self._log.size[0]].astype("<i8", copy=False).tobytes()
+        return self.log.fingerprints[: self.log.size[0]].astype("<i8", copy=False).tobytes()
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        fingerprints, slots, size, limit, salt = self._log
-        twin._log = _Log(fingerprints.copy(), slots.copy(), size.copy(), limit, salt)
+        fingerprints, slots, size, limit, salt = self.log
+        twin.log = Log(fingerprints.copy(), slots.copy(), size.copy(), limit, salt)
         return twin
 
     def _rebuild(self, fingerprints: NDArray[np.int64], needed: int) -> None:
-        capacity = 1 << needed.bit_length()
+        capacity = max(1 << needed.bit_length(), _FIRST_CAPACITY)
         slots, size = np.empty(2 * capacity, np.int32), np.array([len(fingerprints)], np.int64)
-        log = _Log(extended(fingerprints, capacity), slots, size, WINDOW, hash(__name__))
+        log = Log(extended(fingerprints, capacity), slots, size, WINDOW, hash(__name__))
         _index(log)
-        self._log = log
+        self.log = log
 
 
-def _packed(ids: Sequence[str]) -> tuple[Bytes, NDArray[np.int64]]:
-    # With four bytes to every character, the ids need not be encoded one by one to find where they end.
-    data = bytearray("".join(ids), "utf-32-le", "surrogatepass") + bytes(PADDING)
-    return np.frombuffer(data, np.uint8), np.fromiter(map(len, ids), np.int64, len(ids))
+def packed_ids(ids: Iterable[str]) -> Ids:
+    """With four bytes to every character, the ids need not be encoded one by one to find where they end."""
+    listed = list(ids)
+    data = bytearray("".join(listed), "utf-32-le", "surrogatepass") + bytes(PADDING)
+    return Ids(np.frombuffer(data, np.uint8), np.array([*accumulate(map(len, listed))], np.int64))
 
 
-_NO_IDS = _packed([])
-
-
-@hot_kernel
-def _screen(
-    log: _Log, folded: Text, ids: Bytes, id_lengths: NDArray[np.int64], scratch: Bytes, repeats: NDArray[np.bool_]
-) -> None:
-    """`scratch` has room for two copies of the articles."""
-    lowered, plain = scratch[: len(folded.data)], scratch[len(folded.data) :]
-    _lower(folded.data, lowered)
-    text_start = id_start = 0
-    for article in range(len(folded.ends)):
-        length = _copy_words(lowered, text_start, folded.ends[article], plain)
-        id_end = id_start + (4 * id_lengths[article] if len(id_lengths) else 0)
-        is_repeat = False
-        if length:
-            fingerprint = _hash(_TEXT_SEED, plain, 0, length)
-            position = log.slots[_slot_of(log, fingerprint)] - 1
-            is_repeat = position != ABSENT
-            _remember(log, fingerprint, position)
-        if id_end > id_start:
-            fingerprint = _hash(_ID_SEED, ids, id_start, id_end)
-            position = log.slots[_slot_of(log, fingerprint)] - 1
-            units = min(-(-length // _LENGTH_UNIT), _LENGTH_BITS)
-            if position != ABSENT:
-                learned_units = log.fingerprints[position] & _LENGTH_BITS
-                if units < max(1, GROWTH_TO_LEARN * learned_units):
-                    is_repeat, units = True, learned_units
-            _remember(log, fingerprint | units, position)
-        repeats[article] = is_repeat
-        text_start, id_start = folded.ends[article], id_end
+NO_IDS = packed_ids([])
 
 
 @inlined
-def _lower(text: Bytes, lowered: Bytes) -> None:
+def has_room_for_article(log: Log) -> bool:
+    return bool(min(log.size[0] + 2, log.limit) <= len(log.fingerprints))
+
+
+@inlined
+def screen(log: Log, folded: Text, ids: Ids, article: int, scratch: Bytes) -> bool:
+    """Say whether the article is a repeat, and remember it. `scratch` has room for two copies of the articles.
+
+    An empty id stands for none, as does `NO_IDS`.
+    """
+    lowered, plain = scratch[: len(folded.data)], scratch[len(folded.data) :]
+    text, text_length = article_at(folded, article)
+    _lower(text, text_length, lowered)
+    length = _copy_words(lowered, text_length, plain)
+    is_repeat = False
+    if length:
+        fingerprint = _hash(_TEXT_SEED, plain, length)
+        position = log.slots[_slot_of(log, fingerprint)] - 1
+        is_repeat = position != ABSENT
+        _remember(log, fingerprint, position)
+    id_start = ids.ends[article - 1] if article and len(ids.ends) else 0
+    if len(ids.ends) and ids.ends[article] > id_start:
+        fingerprint = _hash(_ID_SEED, ids.data[4 * id_start :], 4 * (ids.ends[article] - id_start))
+        position = log.slots[_slot_of(log, fingerprint)] - 1
+        units = min(-(-length // _LENGTH_UNIT), _LENGTH_BITS)
+        if position != ABSENT:
+            learned_units = log.fingerprints[position] & _LENGTH_BITS
+            if units < max(1, GROWTH_TO_LEARN * learned_units):
+                is_repeat, units = True, learned_units
+        _remember(log, fingerprint | units, position)
+    return is_repeat
+
+
+@inlined
+def _lower(text: Bytes, length: int, lowered: Bytes) -> None:
     """Letters and digits in lower case, and zeros for the rest."""
-    for position in range(len(text)):
+    for position in range(whole_blocks(length)):
         byte = text[position]
         small = np.uint8(byte | CASE_BIT)
         is_kept = (np.uint8(byte - _ZERO) < 10) | (byte > 0x7F)
@@ -133,10 +142,10 @@ def _lower(text: Bytes, lowered: Bytes) -> None:
 
 
 @inlined
-def _copy_words(lowered: Bytes, start: int, end: int, plain: Bytes) -> int:
+def _copy_words(lowered: Bytes, end: int, plain: Bytes) -> int:
     """Copy the runs of letters and digits, with one zero after each, and return the copy's length."""
     length = carry = 0
-    for block in range(start, end, BLOCK):
+    for block in range(0, end, BLOCK):
         bits = word_bits(lowered, block)
         kept = bits | bits << 1 | carry
         carry = (bits >> (BLOCK - 1)) & 1
@@ -153,8 +162,8 @@ def _copy_words(lowered: Bytes, start: int, end: int, plain: Bytes) -> int:
 
 
 @inlined
-def _hash(seed: int, data: Bytes, start: int, end: int) -> int:
-    code = mix(seed, end - start)
+def _hash(seed: int, data: Bytes, end: int) -> int:
+    code, start = mix(seed, end), 0
     while start + 8 < end:
         code = mix(code, load8(data, start))
         start += 8
@@ -162,7 +171,7 @@ def _hash(seed: int, data: Bytes, start: int, end: int) -> int:
 
 
 @inlined
-def _remember(log: _Log, fingerprint: int, position: int) -> None:
+def _remember(log: Log, fingerprint: int, position: int) -> None:
     """Add a fingerprint, unless it is among the newest already."""
     part = log.limit // _PARTS
     if position != ABSENT and log.size[0] - position <= part and log.fingerprints[position] == fingerprint:
@@ -178,7 +187,7 @@ def _remember(log: _Log, fingerprint: int, position: int) -> None:
 
 
 @kernel
-def _index(log: _Log) -> None:
+def _index(log: Log) -> None:
     for slot in range(len(log.slots)):
         log.slots[slot] = 0
     for position in range(log.size[0]):
@@ -186,7 +195,7 @@ def _index(log: _Log) -> None:
 
 
 @inlined
-def _slot_of(log: _Log, fingerprint: int) -> int:
+def _slot_of(log: Log, fingerprint: int) -> int:
     """The slot of the newest fingerprint with this hash, or the empty one where it belongs."""
     slot = mix(log.salt, fingerprint & ~_LENGTH_BITS) >> 32
     while True:

@@ -17,8 +17,9 @@ _CLEARLY = 1.001  # An empty topic equals the stream at large, and rounding must
 def report_fit(
     counts: NDArray[np.int32], length: int, mass: float, work: Workspace, results: Results, article: int
 ) -> None:
-    results.fits[article] = _rounded(_explained_tokens(counts, mass, work) / results.tokens[article])
-    results.perplexities[article] = _rounded(perplexity(len(counts), length, work))
+    outcome = results.outcomes[article]
+    outcome.fit = _rounded(_explained_tokens(counts, mass, work) / outcome.tokens)
+    outcome.perplexity = _rounded(perplexity(len(counts), length, work))
 
 
 @inlined
@@ -32,15 +33,16 @@ def _explained_tokens(counts: NDArray[np.int32], mass: float, work: Workspace) -
 
 @inlined
 def report_topics(length: int, min_weight: float, work: Workspace, results: Results, article: int) -> None:
-    by_topic, places = work.by_topic, work.places
+    by_topic, places, outcome = work.by_topic, work.places, results.outcomes[article]
     sort_row(by_topic, EXPECTED, LANES, places)
     for rank in range(LANES):
-        lane, slot = places[ORDER, rank], results.starts[article + 1]
+        lane = places[ORDER, rank]
         weight = _rounded(by_topic[EXPECTED, lane] / length)
         if not weight >= min_weight:
             break
-        results.topics[slot], results.weights[slot] = places[CHOSEN, lane], weight
-        results.starts[article + 1] += 1
+        topic = results.topics[outcome.last]
+        topic.slot, topic.weight = places[CHOSEN, lane], weight
+        outcome.last += 1
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""The kernel that finds the words in folded text and counts them. docs/tokenizer.md has the rules."""
+"""Finds the words in folded text and counts them. docs/tokenizer.md has the rules."""
 
 import string
 from typing import NamedTuple
@@ -12,17 +12,19 @@ from topicwire.operators.byte_ops import (
     BLOCK,
     CASE_BIT,
     Bytes,
+    count_bits,
     is_among,
     load_up_to8,
     packed,
     trailing_zeros,
     unsigned,
+    whole_blocks,
     without_lowest,
     word_bits,
 )
-from topicwire.operators.jit import hot_kernel, inlined
+from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import prefetch
-from topicwire.operators.passages import Text
+from topicwire.operators.passages import Text, article_at
 from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add, find_or_add_from, home_slot
 
 
@@ -35,6 +37,8 @@ _FRENCH_ELISIONS = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "jusqu", "lors
 _ITALIAN_ELISIONS = ("un", "all", "coll", "dall", "dell", "nell", "sull", "quell", "quest")
 _ELISIONS = np.array([packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN_ELISIONS])
 _WWW, _AFTER_SCHEME = packed("www."), packed("://")
+_STRETCH = 32 * BLOCK  # An article is read this many bytes at a time, so that its tokens stay in the nearest cache.
+_EDGES_AT_ONCE = BLOCK // 2
 _LENGTH_BITS = MAX_WORD_BYTES.bit_length()
 _APOSTROPHE, _DOT, _AT, _SPACE, _NEWLINE, _CAPITAL_A = b"'.@ \nA"
 
@@ -43,73 +47,108 @@ _IN_WORD = _byte_set(_WORD_BYTES)
 _IN_MAILBOX = _byte_set(_WORD_BYTES + b"._+%'-")
 _IN_DOMAIN = _byte_set(_WORD_BYTES + b".-")
 _IN_URL = ~_byte_set(bytes(range(_SPACE + 1)) + b'<>"')
-_MAY_JOIN = _byte_set(b"._+%'-@:")
 _LETTER = _byte_set(string.ascii_lowercase.encode())
 _DIGIT = _byte_set(string.digits.encode())
 _AFTER_DIGIT_IN_NAME = _byte_set(b"dg")
 _CHARACTER_LENGTH = (1 + np.searchsorted([0xC0, 0xE0, 0xF0], np.arange(256), "right")).astype(np.uint8)
 
+# A joint is punctuation that may tie a run to more. Three bytes tell: the run's first, the mark, and the next.
+_IN_ADDRESS, _ANY_JOINT = 1, 0xFF
+_ANY_BYTE = np.ones(256, np.bool_)
+_JOINTS = [
+    (_ANY_BYTE, _byte_set(b"._+%'-@"), np.arange(256) > _SPACE),  # A mailbox.
+    (_ANY_BYTE, _byte_set(b":"), _byte_set(b"/")),  # A URL's scheme.
+    (_ANY_BYTE, _byte_set(b"'"), _IN_WORD),  # A clitic.
+    (_LETTER, _byte_set(b"."), _IN_WORD),  # Initials, or "www".
+]
+_JOINTS_BY_OPENING, _JOINTS_BY_MARK, _JOINTS_BY_FOLLOWING = np.packbits(_JOINTS, axis=0, bitorder="little")[0]
 
-class Growth(NamedTuple):
-    """How many entries each article may add, unless it is a repeat. Counting pauses once over `pause_size`."""
 
-    allowance: int
-    repeats: NDArray[np.bool_]
-    pause_size: int
+class Rules(NamedTuple):
+    """If `is_split`, each line is a word. The table's first `num_stop_words` entries are the stop words."""
+
+    is_split: bool
+    num_stop_words: int
 
 
-@hot_kernel
+class ScanSpace(NamedTuple):
+    """Room to scan one article. `tally` holds a zero for each entry of the table and one more, before and after."""
+
+    spans: NDArray[np.int64]
+    homes: NDArray[np.int64]
+    tally: NDArray[np.int32]
+
+
+def scan_space(entries: int) -> ScanSpace:
+    spans, homes = np.empty((2, _STRETCH + 2 * BLOCK), np.int64)
+    return ScanSpace(spans, homes, np.zeros(entries + 1, np.int32))
+
+
+@kernel
+def fill_bags(
+    articles: Text, rules: Rules, table: Table, max_size: int, text: Bytes, space: ScanSpace, bags: Bags
+) -> None:
+    bags.starts[0] = 0
+    for article in range(len(articles.ends)):
+        first = bags.starts[article]
+        distinct, bags.unknown[article] = count_words(
+            articles, article, rules, table, max_size, text, space, bags.words[first:], bags.counts[first:]
+        )
+        bags.starts[article + 1] = first + distinct
+
+
+@inlined
 def count_words(
     articles: Text,
-    first: int,
-    is_split: bool,
+    article: int,
+    rules: Rules,
     table: Table,
-    num_stop_words: int,
     max_size: int,
-    growth: Growth,
     text: Bytes,
-    tokens: NDArray[np.int64],
-    homes: NDArray[np.int64],
-    tally: NDArray[np.int32],
-    bags: Bags,
+    space: ScanSpace,
+    words: NDArray[np.int32],
+    counts: NDArray[np.int32],
 ) -> tuple[int, int]:
-    """Fill `bags` from the articles from number `first` on. Returns how many are done, and where their words end.
+    """Fill in one article's `words` and `counts`. Returns how many there are, and how many tokens got no id.
 
-    If `is_split`, each line is a word. The table's first entries are the stop words. `text` has room for a copy of the
-    articles, and `tokens` and `homes` for any one's tokens. `tally` holds a zero for each entry, before and after.
+    New words are added until the table has `max_size` entries. `text` has room for a copy of the articles.
     """
-    written, ends = articles
-    article_start = ends[first - 1] if first else 0
-    _copy_with_case_bit(written[article_start:], text[article_start:], 0 if is_split else CASE_BIT)
-    bags.starts[0] = 0
-    for done in range(len(ends) - first):
-        article = first + done
-        article_end = ends[article]
+    (written, length), (spans, homes, tally) = article_at(articles, article), space
+    has_mailbox = _copy_with_case_bit(written, length, text, 0 if rules.is_split else CASE_BIT)
+    position = distinct = unknown = 0
+    while position < length:
         # Several short loops beat one long one, since the CPU can overlap their cache misses.
-        if is_split:
-            found = _find_lines(text, article_start, article_end, tokens)
+        if rules.is_split:
+            found, position = _find_lines(text, position, length, spans)
         else:
-            found = _find_words(text, article_start, article_end, tokens)
+            found, position = _find_words(text, position, length, has_mailbox, spans)
         for token in range(found):
-            start, end = _span(tokens[token])
-            if may_be_acronym(written, start) and not is_split:
-                _capitalise_acronym(written, article_start, article_end, text, start, end, table, num_stop_words)
+            start, end = _span(spans[token])
             homes[token] = home = home_slot(table, text, start, end)
             prefetch(table.slots, home, 0)
         for token in range(found):
             prefetch(table.heads, table.slots[unsigned(homes[token])] - 1, 0)
-        known, allowed_size = 0, 0 if growth.repeats[article] else min(table.size[0] + growth.allowance, max_size)
         for token in range(found):
-            start, end = _span(tokens[token])
-            entry = find_or_add_from(homes[token], table, text, start, end, allowed_size)
-            tokens[unsigned(known)] = entry
-            known += entry != ABSENT
-        bags.starts[done + 1] = _fill_bag(tokens, known, num_stop_words, tally, bags, bags.starts[done])
-        bags.unknown[done] = found - known
-        if table.size[0] > growth.pause_size:
-            return done + 1, bags.starts[done + 1]
-        article_start = article_end
-    return len(ends) - first, bags.starts[len(ends) - first]
+            start, end = _span(spans[token])
+            entry = find_or_add_from(homes[token], table, text, start, end, max_size)
+            may_be_wrong = (unsigned(entry) < unsigned(rules.num_stop_words)) & may_be_acronym(written, start)
+            if may_be_wrong and not rules.is_split and is_acronym(written, length, text, start, end):
+                for letter in range(start, end):
+                    text[letter] ^= CASE_BIT
+                entry = find_or_add(table, text, start, end, max_size)
+            spans[token] = entry
+        for token in range(found):
+            # No branches: whether a word is a repeat or a stop word is too hard for the CPU to predict.
+            entry = spans[token]
+            counted = entry >= rules.num_stop_words
+            words[unsigned(distinct)] = entry - rules.num_stop_words
+            distinct += counted & (tally[unsigned(entry + 1)] == 0)
+            tally[unsigned(entry + 1)] += counted
+            unknown += entry == ABSENT
+    for word in range(distinct):
+        place = unsigned(words[word] + rules.num_stop_words + 1)
+        counts[word], tally[place] = tally[place], 0
+    return distinct, unknown
 
 
 @inlined
@@ -119,86 +158,69 @@ def _span(token: int) -> tuple[int, int]:
 
 
 @inlined
-def _capitalise_acronym(
-    written: Bytes,
-    article_start: int,
-    article_end: int,
-    text: Bytes,
-    start: int,
-    end: int,
-    table: Table,
-    num_stop_words: int,
-) -> None:
-    """Put an acronym back in capitals if it would otherwise be a stop word."""
-    is_listed = is_acronym(written, article_start, article_end, text, start, end)
-    if is_listed and ABSENT < find_or_add(table, text, start, end, 0) < num_stop_words:
-        for position in range(start, end):
-            text[position] ^= CASE_BIT
+def _copy_with_case_bit(written: Bytes, length: int, text: Bytes, case_bit: int) -> bool:
+    """Returns False only if the article has no "@"."""
+    nearest = np.uint8(0xFF)
+    for position in range(whole_blocks(length)):
+        byte = written[position]
+        text[position] = byte | np.uint8(case_bit if np.uint8(byte - _CAPITAL_A) < 26 else 0)
+        nearest = min(nearest, np.uint8(byte ^ _AT))
+    return not nearest
 
 
 @inlined
-def _find_lines(text: Bytes, start: int, article_end: int, spans: NDArray[np.int64]) -> int:
+def _find_lines(text: Bytes, start: int, length: int, spans: NDArray[np.int64]) -> tuple[int, int]:
     found = 0
-    for end in range(start, article_end):
+    for end in range(start, length):
         if text[end] == _NEWLINE:
             spans[found] = start << _LENGTH_BITS | (end - start)
             found, start = found + 1, end + 1
-    return found
+            if found == _STRETCH:
+                return found, start
+    return found, length
 
 
 @inlined
-def _copy_with_case_bit(written: Bytes, text: Bytes, case_bit: int) -> None:
-    for position in range(len(written)):
-        byte = written[position]
-        text[position] = byte | np.uint8(case_bit if np.uint8(byte - _CAPITAL_A) < 26 else 0)
+def _find_words(text: Bytes, first: int, length: int, has_mailbox: bool, spans: NDArray[np.int64]) -> tuple[int, int]:
+    """Write the start and length of the next stretch's words to `spans`. Returns their number, and where to go on."""
+    runs, stretch_end = _find_runs(text, first, min(first + _STRETCH, length), spans)
+    found = consumed = mailbox_end = 0
+    joints = _ANY_JOINT if has_mailbox else _ANY_JOINT & ~_IN_ADDRESS
+    for run in range(runs):
+        start, end = spans[unsigned(2 * run)], spans[unsigned(2 * run + 1)]
+        if start < consumed:
+            continue
+        opening, mark, following = text[unsigned(start)], text[unsigned(end)], text[unsigned(end + 1)]
+        if joints & _JOINTS_BY_OPENING[opening] & _JOINTS_BY_MARK[mark] & _JOINTS_BY_FOLLOWING[following]:
+            # Looking ahead once for all the runs of a would-be mailbox keeps "a-b-c-..." linear.
+            if end > mailbox_end and has_mailbox:
+                mailbox_end = _skip(text, end, _IN_MAILBOX)
+            start, end, consumed = _joined_word(text, start, end, max(end, mailbox_end))
+        spans[unsigned(found)] = start << _LENGTH_BITS | (end - start)
+        found += _is_word(text, start, end)
+    return found, max(stretch_end, consumed)
 
 
 @inlined
-def _find_words(text: Bytes, article_start: int, article_end: int, spans: NDArray[np.int64]) -> int:
-    """Write each word's start and length to `spans`, and return how many there are."""
-    found = consumed = mailbox_end = carry = 0
-    for block in range(article_start, article_end, BLOCK):
+def _find_runs(text: Bytes, first: int, last: int, edges: NDArray[np.int64]) -> tuple[int, int]:
+    """Write where each run of letters and digits starts and ends. Returns their number, and how far that reached."""
+    count = carry = 0
+    for block in range(first, last, BLOCK):
         bits = word_bits(text, block)
-        run_starts = bits & ~(bits << 1 | carry)
+        if last - block < BLOCK:
+            bits &= ~(-1 << (last - block))
+        changes = bits ^ (bits << 1 | carry)
         carry = (bits >> (BLOCK - 1)) & 1
-        end_after_block = _run_end(text, block + BLOCK) if run_starts else 0
-        while run_starts:
-            start = block + trailing_zeros(run_starts)
-            run_starts = without_lowest(run_starts)
-            if start >= article_end:
-                break
-            if start < consumed:
-                continue
-            end = block + trailing_zeros(~bits & (-1 << (start - block)))
-            end = end if end < block + BLOCK else end_after_block
-            if _MAY_JOIN[text[unsigned(end)]] & (text[unsigned(end + 1)] > _SPACE):
-                # Looking ahead once for all the runs of a would-be mailbox keeps "a-b-c-..." linear.
-                if end > mailbox_end:
-                    mailbox_end = _skip(text, end, _IN_MAILBOX)
-                start, end, consumed = _joined_word(text, start, end, mailbox_end)
-            spans[unsigned(found)] = start << _LENGTH_BITS | (end - start)
-            found += _is_word(text, start, end)
-    return found
-
-
-@inlined
-def _fill_bag(
-    entries: NDArray[np.int64], count: int, num_stop_words: int, tally: NDArray[np.int32], bags: Bags, first: int
-) -> int:
-    """Count `entries[:count]` into `bags` from position `first`, and return where the bag ends."""
-    filled = first
-    for token in range(count):
-        # No branches: whether a word is a repeat or a stop word is too hard for the CPU to predict.
-        entry = entries[token]
-        counted = entry >= num_stop_words
-        bags.words[unsigned(filled)] = entry - num_stop_words
-        filled += counted & (tally[unsigned(entry)] == 0)
-        tally[unsigned(entry)] += counted
-    for position in range(first, filled):
-        entry = bags.words[unsigned(position)] + num_stop_words
-        bags.counts[unsigned(position)] = tally[unsigned(entry)]
-        tally[unsigned(entry)] = 0
-    return filled
+        filled, count = count, count + count_bits(changes)
+        while filled < count:
+            # Writing more than there are costs less than a loop whose length the CPU cannot predict.
+            for edge in range(_EDGES_AT_ONCE):
+                edges[unsigned(filled + edge)] = block + trailing_zeros(changes)
+                changes = without_lowest(changes)
+            filled += _EDGES_AT_ONCE
+    if carry:
+        last = edges[count] = _run_end(text, last)
+    return (count + 1) // 2, last
 
 
 @inlined

@@ -5,13 +5,14 @@ table with the words across the lanes, where further sweeps cost the same whatev
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.bags import Bags
 from topicwire.operators.byte_ops import unsigned, wrapping_product
-from topicwire.operators.jit import hot_kernel, inlined, kernel
+from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.lanes import (
     LANES,
     Floats,
@@ -22,6 +23,7 @@ from topicwire.operators.lanes import (
     load,
     maximum,
     prefetch,
+    prefetch_row,
     smallest,
     splat,
     sqrt,
@@ -69,62 +71,81 @@ PRIOR_USES = 10.0  # Each topic's alpha starts as if this many articles had used
 
 MIXERS = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D
 _WORDS_AT_ONCE = 4  # They share each load of the topics' values.
-_WORDS_AHEAD = 16  # A row of counts is fetched this many words before it is needed, even in the next article.
+_WORDS_AHEAD = 16  # A row of counts is fetched this many words before it is needed.
 _ANY_DEMAND = np.finfo(np.float32).tiny
 
 
-@hot_kernel
+class Tuning(NamedTuple):
+    seed: int
+    half_life: int
+
+
+@kernel
 def run(
     model: Statistics,
     candidates: Candidates,
+    tuning: Tuning,
     bags: Bags,
-    repeats: NDArray[np.bool_],
-    seed: int,
-    half_life: int,
-    learn_until: int,
+    first: int,
+    is_learning: bool,
     min_weight: float,
     work: Workspace,
     results: Results,
 ) -> int:
-    """Label articles and return how many. Unless `learn_until` is 0, learn all but repeats, up to that count.
-
-    It also stops after an article that sets `first_used` or `ripe`, for the caller to attend to.
-    """
-    progress = model.progress[0]
-    results.starts[0] = 0
-    for article in range(len(bags.unknown)):
+    """`take_article` for the bags from number `first` on, until the model `needs_attention`. Returns the next."""
+    for article in range(first, len(bags.unknown)):
         start, end = bags.starts[article], bags.starts[article + 1]
-        words, counts = bags.words[start:end], bags.counts[start:end]
-        length, new_tokens, vocabulary = _read_article(model, words, counts, work)
-        results.tokens[article] = length + bags.unknown[article]
-        results.unknown[article] = new_tokens + bags.unknown[article]
-        results.starts[article + 1] = results.starts[article]
-        results.fits[article] = results.perplexities[article] = 0
-        is_learned = learn_until > 0 and not repeats[article]
-        progress.articles += is_learned
-        results.articles[article] = progress.articles
-        if not length:
-            continue
-
-        mass = _set_priors(model, len(words), length, vocabulary, work)
-        _set_starts(model, mass, seed, work)
-        _sweep_all_topics(model, len(words), bags.words[start:], work)
-        _silence_empty_topics(model, is_learned, work)
-        _choose_topics(model, work)
-        _copy_chosen(model.word_topic, len(words), work)
-        for _ in range(NARROW_SWEEPS):
-            _sweep(_proportions(work.by_topic), VOTE, len(words), work)
-        report_fit(counts, length, mass, work, results, article)
-        _share_out(len(words), work)
-        report_topics(length, min_weight, work, results, article)
-        if is_learned:
-            progress.vocabulary = vocabulary
-            novelty = warm_words(model, words, work)
-            learn(model, words, length, half_life, work)
-            watch(model, candidates, words, counts, novelty, mass, work)
-            if progress.learned >= learn_until or progress.first_used != NONE or progress.ripe != NONE:
-                return article + 1
+        bag = bags.words[start:end], bags.counts[start:end], bags.unknown[article] + 0
+        take_article(model, candidates, tuning, bag, is_learning, min_weight, work, results, article)
+        if is_learning and needs_attention(model):
+            return article + 1
     return len(bags.unknown)
+
+
+@inlined
+def needs_attention(model: Statistics) -> bool:
+    """Whether the last article set `first_used` or `ripe`, which the caller must take before the next is learned."""
+    return bool(model.progress[0].first_used != NONE or model.progress[0].ripe != NONE)
+
+
+@inlined
+def take_article(
+    model: Statistics,
+    candidates: Candidates,
+    tuning: Tuning,
+    bag: tuple[NDArray[np.int32], NDArray[np.int32], int],
+    is_learned: bool,
+    min_weight: float,
+    work: Workspace,
+    results: Results,
+    article: int,
+) -> None:
+    """Label a bag of words, counts and unknown tokens as number `article` of the results, and perhaps learn it."""
+    (words, counts, unknown), progress, outcome = bag, model.progress[0], results.outcomes[article]
+    length, new_tokens, vocabulary = _read_article(model, words, counts, work)
+    progress.articles += is_learned
+    outcome.first = outcome.last = results.outcomes[article - 1].last if article else 0
+    outcome.tokens, outcome.unknown, outcome.articles = length + unknown, new_tokens + unknown, progress.articles
+    outcome.fit = outcome.perplexity = 0
+    if not length:
+        return
+
+    mass = _set_priors(model, len(words), length, vocabulary, work)
+    _set_starts(model, mass, tuning.seed, work)
+    _sweep_all_topics(model, len(words), work)
+    _silence_empty_topics(model, is_learned, work)
+    _choose_topics(model, work)
+    _copy_chosen(model.word_topic, len(words), work)
+    for _ in range(NARROW_SWEEPS):
+        _sweep(_proportions(work.by_topic), VOTE, len(words), work)
+    report_fit(counts, length, mass, work, results, article)
+    _share_out(len(words), work)
+    report_topics(length, min_weight, work, results, article)
+    if is_learned:
+        progress.vocabulary = vocabulary
+        novelty = warm_words(model, words, work)
+        learn(model, words, length, tuning.half_life, work)
+        watch(model, candidates, words, counts, novelty, mass, work)
 
 
 @inlined
@@ -143,8 +164,10 @@ def _read_article(
         vocabulary = max(vocabulary, word + 1)
     store(work.by_word, COUNT, len(words), splat(0))
     store(work.by_word, PRIOR, len(words), splat(0))
-    for lane in range(LANES):
+    for lane in range(2 * LANES):
         work.words[len(words) + lane] = 0
+    for position in range(min(_WORDS_AHEAD, len(words))):
+        prefetch_row(model.word_topic, words[position])
     return length, new_tokens, vocabulary
 
 
@@ -182,15 +205,15 @@ def _set_starts(model: Statistics, mass: float, seed: int, work: Workspace) -> N
 
 
 @inlined
-def _sweep_all_topics(model: Statistics, distinct_words: int, stream: NDArray[np.int32], work: Workspace) -> None:
-    """Find each topic's share of the votes, its demand. `stream` is the article's words and all that follow."""
+def _sweep_all_topics(model: Statistics, distinct_words: int, work: Workspace) -> None:
+    """Find each topic's share of the votes, its demand."""
     word_topic, by_word, by_topic = model.word_topic, work.by_word, work.by_topic
     width = word_topic.shape[1]
     for first in range(0, distinct_words, _WORDS_AT_ONCE):
         words, priors, sums = work.words[first:], by_word[PRIOR, first:], zero_tile()
         for block in range(0, width, LANES):
             for row in range(_WORDS_AT_ONCE):
-                prefetch(word_topic, stream[unsigned(min(first + row + _WORDS_AHEAD, len(stream) - 1))], block)
+                prefetch(word_topic, words[row + _WORDS_AHEAD], block)
                 likelihood = (load(word_topic, words[row], block) + priors[row]) * load(by_topic, START, block)
                 store(sums, row, 0, load(sums, row, 0) + likelihood)
         store(by_word, RATIO, first, load(by_word, VOTE, first) / row_totals(sums))

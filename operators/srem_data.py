@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.lanes import Floats
+from topicwire.operators.lanes import LANES, Floats
 
 PROGRESS = np.dtype(
     [
@@ -21,6 +21,22 @@ PROGRESS = np.dtype(
         ("ripe", np.int64),  # The candidate that the last article made ready to be born, or NONE.
     ]
 )
+# After the first two, these are the fields of an `Assignment`.
+OUTCOME = np.dtype(
+    [
+        ("first", np.int64),
+        ("last", np.int64),
+        ("tokens", np.int64),
+        ("fit", np.float64),
+        ("articles", np.int64),
+        ("warming_up", np.bool_),
+        ("repeat", np.bool_),
+        ("unknown", np.int64),
+        ("perplexity", np.float64),
+    ],
+    align=True,
+)
+SLOT_WEIGHT = np.dtype([("slot", np.int64), ("weight", np.float64)])
 NONE = -1
 # A word's usage is `learned` as of its last use, shifted left by this, plus how many articles have used it.
 USE_BITS = 8
@@ -53,13 +69,11 @@ class Candidates(NamedTuple):
 
 
 class Results(NamedTuple):
-    """Article j's topics, heaviest first, are `topics[starts[j]:starts[j + 1]]`."""
+    """An OUTCOME for each article. Its topics, heaviest first, are `topics[outcome.first : outcome.last]`."""
 
-    starts: NDArray[np.int64]
-    topics: NDArray[np.int64]
-    weights: NDArray[np.float64]
-    tokens: NDArray[np.int64]
-    fits: NDArray[np.float64]
-    perplexities: NDArray[np.float64]
-    unknown: NDArray[np.int64]
-    articles: NDArray[np.int64]
+    outcomes: NDArray[Any]
+    topics: NDArray[Any]
+
+
+def new_results(articles: int) -> Results:
+    return Results(np.zeros(articles, OUTCOME), np.empty(articles * LANES, SLOT_WEIGHT))

@@ -1,9 +1,11 @@
 """Text to word ids and counts, with a vocabulary that grows with the stream."""
 
 import copy
+import math
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -11,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from topicwire.operators.bags import Bags
 from topicwire.operators.folding import Folder
-from topicwire.operators.passages import Passage, Text, checked, groups, joined
+from topicwire.operators.passages import MAX_ARTICLES, MAX_BYTES, Passage, Text, checked, joined
 from topicwire.operators.plug_in import TokenizerFunction, as_lines
-from topicwire.operators.scanner import Growth, count_words
+from topicwire.operators.scanner import Rules, fill_bags, scan_space
 from topicwire.operators.segmenting import segmented
 from topicwire.operators.vocabulary import MAX_WORD_BYTES, Vocabulary, digests
 
@@ -21,15 +23,14 @@ _NO_LIMIT = 2**62
 _FINAL_SIGMA = re.compile(r"σ$", re.MULTILINE)
 
 
-class _Workspace(threading.local):
-    """Working memory, on which no result depends. Each thread has its own, since the kernels release the GIL."""
+class _Folders(threading.local):
+    """Each thread has its own, since the kernels release the GIL."""
 
     def __init__(self) -> None:
         self.folder = Folder()
-        self.tally = np.zeros(0, np.int32)
 
 
-_workspace = _Workspace()
+_folders = _Folders()
 
 
 class Tokenizer:
@@ -51,30 +52,30 @@ class Tokenizer:
             raise ValueError(f"max_words cannot be negative, got {max_words}")
         self.split = split
         # Stop words are the vocabulary's first entries, so one look-up settles any token.
-        self._vocabulary = Vocabulary()
-        self._num_stop_words = 0
+        self.vocabulary = Vocabulary()
+        self.rules = Rules(is_split=split is not None, num_stop_words=0)
         stop_words = checked(stop_words)
-        listed = _passage(stop_words).scanned if split is None else joined([as_lines(stop_words)])
+        listed = _passage(stop_words)[1] if split is None else joined([as_lines(stop_words)])[0]
         # An entry such as "WHO" stops the word on the first pass, and only then shows as an acronym.
         for _ in range(2):
             self._count(listed, _NO_LIMIT)
-            self._num_stop_words = len(self._vocabulary)
+            self.rules = self.rules._replace(num_stop_words=len(self.vocabulary))
         self._max_words = max_words
-        self._vocabulary.load(words)
+        self.vocabulary.load(words)
         if len(self) > max_words:
             raise ValueError(f"the vocabulary holds {len(self)} words, but max_words is {max_words}")
 
     def __len__(self) -> int:
-        return len(self._vocabulary) - self._num_stop_words
+        return len(self.vocabulary) - self.rules.num_stop_words
 
     @property
     def blocked(self) -> frozenset[int]:
         """The digests of the words that get no id, and so count as unknown."""
-        return frozenset(self._vocabulary.table.blocked.tolist())
+        return frozenset(self.vocabulary.table.blocked.tolist())
 
     @blocked.setter
     def blocked(self, blocked: frozenset[int]) -> None:
-        self._vocabulary.table = self._vocabulary.table._replace(blocked=np.array(sorted(blocked), np.int64))
+        self.vocabulary.table = self.vocabulary.table._replace(blocked=np.array(sorted(blocked), np.int64))
 
     def digests(self, words: Sequence[str]) -> list[int]:
         """Of words as `words` spells them."""
@@ -92,36 +93,28 @@ class Tokenizer:
         return bool(self.blocked) and not self.blocked.isdisjoint(self.digests(self.spell(text)))
 
     def unblocked_ids(self) -> NDArray[np.int64]:
-        return np.flatnonzero(~np.isin(digests(self.dump()), self._vocabulary.table.blocked))
+        return np.flatnonzero(~np.isin(digests(self.dump()), self.vocabulary.table.blocked))
 
     def encode(self, texts: Iterable[str], *, grow: bool) -> Bags:
         """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""
-        return _concatenate(list(self.encode_passages(checked(texts), grow=grow)))
-
-    def encode_passages(self, texts: Sequence[str], *, grow: bool) -> Iterator[Bags]:
-        for passage in self.passages(texts):
-            yield self._count(passage.scanned, self._num_stop_words + self._max_words if grow else 0)
+        max_size = self.rules.num_stop_words + self._max_words if grow else 0
+        bags = [self._count(scanned, max_size) for _, scanned in self.passages(checked(texts))]
+        return _concatenate(bags) if bags else self._count(joined([])[0], 0)
 
     def passages(self, texts: Sequence[str]) -> Iterator[Passage]:
-        """The texts, which are `checked`, in at least one group. A failure of `split` raises before the first."""
-        lines = None if self.split is None else [as_lines(self.split(text)) for text in texts]
-        for group in groups(texts):
-            passage = _passage(texts[group])
-            yield passage if lines is None else passage._replace(scanned=joined(lines[group]))
-
-    def admit(self, passage: Passage, first: int, allowance: int, repeats: NDArray[np.bool_]) -> Bags:
-        """Bags for the articles from number `first` on. Each but the `repeats` may add its `allowance` of new words.
-
-        They end with the article that takes the vocabulary over `max_words`. Call `keeping` before going on.
-        """
-        pause_size = self._num_stop_words + self._max_words
-        return self._count(passage.scanned, pause_size + allowance, first, Growth(allowance, repeats, pause_size))
+        """The texts, which are `checked`, in groups. A failure of `split` raises before the first."""
+        lines = None if self.split is None else iter([as_lines(self.split(text)) for text in texts])
+        remaining, left = iter(texts), len(texts)
+        while left:
+            folded, scanned = _passage(islice(remaining, MAX_ARTICLES), MAX_BYTES)
+            left -= len(folded.ends)
+            yield folded, scanned if lines is None else joined(islice(lines, len(folded.ends)))[0]
 
     def keeping(self, ids: NDArray[np.int64]) -> Self:
         """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
         twin = copy.copy(self)
-        entries = np.concatenate([np.arange(self._num_stop_words), self._num_stop_words + ids])
-        twin._vocabulary = self._vocabulary.subset(entries)
+        entries = np.concatenate([np.arange(self.rules.num_stop_words), self.rules.num_stop_words + ids])
+        twin.vocabulary = self.vocabulary.subset(entries)
         return twin
 
     def words(self, ids: ArrayLike | None = None) -> list[str]:
@@ -132,47 +125,38 @@ class Tokenizer:
 
     def dump(self) -> bytes:
         """The words in id order, in UTF-8, each followed by a newline."""
-        return self._vocabulary.dump(self._num_stop_words)
+        return self.vocabulary.dump(self.rules.num_stop_words)
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        twin._vocabulary = self._vocabulary.copy()
+        twin.vocabulary = self.vocabulary.copy()
         return twin
 
     def _lines(self, ids: NDArray[np.int64]) -> bytes:
-        if len(unknown := ids[(ids < 0) | (ids >= len(self))]):
+        if len(unknown := ids[ids.view(np.uint64) >= len(self)]):
             raise IndexError(f"no word has id {unknown[0]}; the vocabulary holds {len(self)}")
-        return self._vocabulary.lines(self._num_stop_words + ids)
+        return self.vocabulary.lines(self.rules.num_stop_words + ids)
 
-    def _count(self, text: Text, max_size: int, first: int = 0, growth: Growth | None = None) -> Bags:
-        """Bags for the articles from number `first` on. New words get ids until there are `max_size` entries."""
-        articles, length, vocabulary = len(text.ends) - first, len(text.data), self._vocabulary
-        growth = growth or Growth(_NO_LIMIT, np.zeros(len(text.ends), np.bool_), _NO_LIMIT)
+    def _count(self, text: Text, max_size: int) -> Bags:
+        """New words get ids until there are `max_size` entries."""
+        articles, length, vocabulary = len(text.ends), len(text.data), self.vocabulary
         # A word has two letters and a separator at least, but a user's may have one letter.
         max_tokens = length // (3 if self.split is None else 2)
-        size = len(vocabulary)
-        room = min(max_size - size, max_tokens)
-        if room > 0:
-            size += room
+        if (room := min(max_size - len(vocabulary), max_tokens)) > 0:
             vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
-        if len(_workspace.tally) < size:
-            _workspace.tally = np.zeros(2 * size, np.int32)
         starts, unknown = np.empty(articles + 1, np.int64), np.empty(articles, np.int32)
         words, counts = np.empty(max_tokens, np.int32), np.empty(max_tokens, np.int32)
-        tokens, homes = np.empty(max_tokens, np.int64), np.empty(max_tokens, np.int64)
-        scratch = np.empty(length, np.uint8), tokens, homes, _workspace.tally
-        rules = self.split is not None, vocabulary.table, self._num_stop_words, size, growth
-        done, filled = count_words(text, first, *rules, *scratch, Bags(starts, words, counts, unknown))
-        return Bags(starts[: done + 1], words[:filled], counts[:filled], unknown[:done])
+        scratch = np.empty(length, np.uint8), scan_space(vocabulary.capacity)
+        fill_bags(text, self.rules, vocabulary.table, max_size, *scratch, Bags(starts, words, counts, unknown))
+        return Bags(starts, words[: starts[-1]], counts[: starts[-1]], unknown)
 
 
-def _passage(articles: Sequence[str]) -> Passage:
-    is_ascii = all(map(str.isascii, articles))
-    text = joined(articles, is_ascii=is_ascii)
+def _passage(articles: Iterable[str], max_bytes: float = math.inf) -> Passage:
+    text, is_ascii = joined(articles, max_bytes)
     if is_ascii:
-        return Passage(text, text)
-    folded = Text(*_workspace.folder.fold(*text))
-    return Passage(folded, segmented(folded))
+        return text, text
+    folded = Text(*_folders.folder.fold(*text))
+    return folded, segmented(folded)
 
 
 def _concatenate(parts: list[Bags]) -> Bags:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,14 +15,14 @@ from topicwire.operators.catalogue import Catalogue, scrubbed
 from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
 from topicwire.operators.history import History, Period
-from topicwire.operators.interrupts import Uninterrupted
-from topicwire.operators.labelling import history_of, label_bags, learn_passage
+from topicwire.operators.labelling import history_of, label_passage
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.matching import Match, match_topics
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.parts import Parts
 from topicwire.operators.passages import checked
 from topicwire.operators.plug_in import TokenizerFunction
+from topicwire.operators.repeats import NO_IDS, packed_ids
 from topicwire.operators.stop_words import stop_words_for
 from topicwire.operators.warm_start import install_topics
 
@@ -113,21 +113,23 @@ class TopicOperator:
         with a weight of 0.05 or more.
         """
         listed = checked(texts)
-        listed_ids = _checked_ids(ids, len(listed))
+        remaining_ids = None if ids is None else iter(_checked_ids(ids, len(listed)))
         assignments: list[Assignment] = []
-        for passage in self._parts.tokenizer.passages(listed):
-            passage_ids = listed_ids[len(assignments) : len(assignments) + len(passage.folded.ends)]
-            # The window and the tokenizer run ahead of the model until the passage is learned.
-            with Uninterrupted():
-                repeats = self._parts.window.screen(passage.folded, passage_ids)
-                assignments += learn_passage(self._parts, passage, repeats, all_topics)
+        try:
+            for passage in self._parts.tokenizer.passages(listed):
+                own_ids = NO_IDS if remaining_ids is None else packed_ids(islice(remaining_ids, len(passage[0].ends)))
+                assignments += label_passage(self._parts, passage, own_ids, learn=True, all_topics=all_topics)
+        except KeyboardInterrupt:
+            # The model is whole after any article, once the upkeep that it made due is done.
+            self._parts.keep_up([])
+            raise
         return assignments
 
     def infer(self, texts: Iterable[str], *, all_topics: bool = False) -> list[Assignment]:
         """Label each text, and change nothing."""
         assignments: list[Assignment] = []
-        for bags in self._parts.tokenizer.encode_passages(checked(texts), grow=False):
-            assignments += label_bags(self._parts, bags, np.zeros(len(bags.unknown), np.bool_), all_topics, learn=False)
+        for passage in self._parts.tokenizer.passages(checked(texts)):
+            assignments += label_passage(self._parts, passage, NO_IDS, learn=False, all_topics=all_topics)
         return assignments
 
     def encode(self, texts: Iterable[str]) -> Bags:
@@ -263,10 +265,8 @@ def _check_callable(tokenizer: object) -> None:
         raise TypeError(f"tokenizer must be a function from a text to its words, not {type(tokenizer).__name__}")
 
 
-def _checked_ids(ids: Iterable[str | None] | None, count: int) -> list[str]:
-    """An id for each of `count` texts, empty where there is none. Without `ids`, the list is empty."""
-    if ids is None:
-        return []
+def _checked_ids(ids: Iterable[str | None], count: int) -> list[str]:
+    """An id for each of `count` texts, empty where there is none."""
     listed = ["" if article_id is None else article_id for article_id in ids]
     if isinstance(ids, str) or not all(map(isinstance, listed, repeat(str))):
         raise TypeError("ids must be an iterable with a str or None for each text")

@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, load_up_to8, unsigned, wrapping_product
 from topicwire.operators.jit import inlined, kernel
+from topicwire.operators.lanes import prefetch
 
 MAX_WORD_BYTES = 128
 ABSENT = -1
 _NEWLINE = ord("\n")
 _HEAD_BYTES = 16
+_ENTRIES_AHEAD = 16
 _DIGEST_BITS = 2**63 - 1
 _MIXER = 0x5851F42D4C957F2D
 
@@ -19,7 +21,7 @@ _MIXER = 0x5851F42D4C957F2D
 class Table(NamedTuple):
     """A hash table with linear probing. Entry e is `spellings[starts[e]:starts[e + 1]]`, less a closing newline."""
 
-    slots: NDArray[np.int32]  # An entry's number plus one, or zero. A power of two long, and at most half full.
+    slots: NDArray[np.int32]  # An entry's number plus one, or zero. A power of two long, and at most a quarter full.
     heads: NDArray[np.int64]  # Each entry's first 16 bytes, which settle most comparisons.
     starts: NDArray[np.int64]
     spellings: Bytes
@@ -33,7 +35,7 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self.table = Table(
-            slots=np.zeros(2, np.int32),
+            slots=np.zeros(4, np.int32),
             heads=np.zeros((1, 2), np.int64),
             starts=np.zeros(2, np.int64),
             spellings=np.zeros(PADDING, np.uint8),
@@ -45,16 +47,25 @@ class Vocabulary:
     def __len__(self) -> int:
         return self.table.size.item()
 
+    @property
+    def capacity(self) -> int:
+        return len(self.table.heads)
+
     def __getitem__(self, entry: int) -> bytes:
         table = self.table
         return table.spellings[table.starts[entry] : table.starts[entry + 1] - 1].tobytes()
 
     def lines(self, entries: NDArray[np.int64]) -> bytes:
         """These entries, each followed by a newline."""
-        starts = self.table.starts[entries]
-        lengths = self.table.starts[entries + 1] - starts
-        shifts = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
-        return bytes(self.table.spellings[shifts + np.arange(len(shifts))])
+        return self._gathered(entries)[0].tobytes()
+
+    def _gathered(self, entries: NDArray[np.int64]) -> tuple[Bytes, NDArray[np.int64]]:
+        """The entries' lines, and where each ends."""
+        starts = self.table.starts
+        ends = (starts[entries + 1] - starts[entries]).cumsum()
+        lines = np.empty((ends[-1] if len(ends) else 0) + PADDING, np.uint8)
+        _copy_lines(self.table, entries, lines)
+        return lines[:-PADDING], ends
 
     def reserve(self, entries: int, total_bytes: int) -> None:
         """Make room for this many more entries, of this many bytes in all."""
@@ -62,10 +73,10 @@ class Vocabulary:
         needed_bytes = table.starts.item(size) + total_bytes + entries + PADDING
         if needed_bytes > len(table.spellings):
             table = self.table = table._replace(spellings=extended(table.spellings, 2 * needed_bytes))
-        if size + entries > len(table.heads):
+        if size + entries > self.capacity:
             capacity = 1 << (size + entries - 1).bit_length()
             table = table._replace(
-                slots=np.zeros(2 * capacity, np.int32),
+                slots=np.zeros(4 * capacity, np.int32),
                 heads=extended(table.heads, capacity),
                 starts=extended(table.starts, capacity + 1),
             )
@@ -111,14 +122,10 @@ class Vocabulary:
 
     def subset(self, entries: NDArray[np.int64]) -> Self:
         """A new vocabulary of these entries, which are in ascending order."""
-        starts = self.table.starts[: len(self) + 1]
-        chosen = np.zeros(len(self), np.bool_)
-        chosen[entries] = True
         smaller = type(self)()
         smaller.table = smaller.table._replace(blocked=self.table.blocked)
-        smaller.reserve(len(self), int(starts[-1]))
-        lengths = starts[1:] - starts[:-1]
-        smaller._append(self.table.spellings[: starts[-1]][np.repeat(chosen, lengths)], lengths[entries].cumsum())
+        smaller.reserve(len(self), self.table.starts.item(len(self)))
+        smaller._append(*self._gathered(entries))
         return smaller
 
     def copy(self) -> Self:
@@ -126,6 +133,13 @@ class Vocabulary:
         slots, heads, starts, spellings, size, blocked, salt = self.table
         twin.table = Table(slots.copy(), heads.copy(), starts.copy(), spellings.copy(), size.copy(), blocked, salt)
         return twin
+
+
+@kernel
+def _copy_lines(table: Table, entries: NDArray[np.int64], lines: Bytes) -> None:
+    end = 0
+    for index in range(len(entries)):
+        end = copy_bytes(table.spellings, table.starts[entries[index]], table.starts[entries[index] + 1], lines, end)
 
 
 def digests(lines: bytes) -> NDArray[np.int64]:
@@ -174,6 +188,14 @@ def extended(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 @inlined
+def has_room(table: Table, entries: int) -> bool:
+    """Whether this many more entries fit, however long they are."""
+    size = table.size[0]
+    free_bytes = len(table.spellings) - table.starts[size] - PADDING
+    return bool(size + entries <= len(table.heads) and entries * (MAX_WORD_BYTES + 1) <= free_bytes)
+
+
+@inlined
 def find_or_add(table: Table, text: Bytes, start: int, end: int, max_size: int) -> int:
     """The number of `text[start:end]`. A new string is added, unless it is blocked or the table is at `max_size`."""
     return find_or_add_from(home_slot(table, text, start, end), table, text, start, end, max_size)
@@ -198,6 +220,8 @@ def find_or_add_from(home: int, table: Table, text: Bytes, start: int, end: int,
 def _index(table: Table, first: int, last: int) -> int:
     """Give slots to entries whose spellings are in place. Returns the first that repeats another, or ABSENT."""
     for entry in range(first, last):
+        ahead = min(entry + _ENTRIES_AHEAD, last - 1)
+        prefetch(table.slots, home_slot(table, table.spellings, table.starts[ahead], table.starts[ahead + 1] - 1), 0)
         start, end = table.starts[entry], table.starts[entry + 1] - 1
         slot = _slot_of(home_slot(table, table.spellings, start, end), table, table.spellings, start, end)
         if table.slots[slot]:

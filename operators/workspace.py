@@ -1,6 +1,5 @@
 """The kernel's scratch tables, the names of their rows, and sorting a row."""
 
-import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -29,27 +28,9 @@ _TOPIC_ROWS = FAVOUR + 1
 CONTENDERS, TIES, ORDER, CHOSEN, _PLACE_ROWS = range(5)
 
 
-class _Kept(threading.local):
-    """Each thread has its own, since the kernel releases the GIL."""
-
-    room = 0, 0
-    work: Workspace
-
-
-_kept = _Kept()
-
-
-def workspace(num_topics: int, max_distinct_words: int) -> Workspace:
-    """This thread's, with at least so much room. The system lends memory only as it is used."""
-    topics, words = _kept.room
-    if num_topics > topics or max_distinct_words > words:
-        room = max(num_topics, topics), max(2 * max_distinct_words, words)
-        _kept.work, _kept.room = _new_workspace(*room), room
-    return _kept.work
-
-
-def _new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
-    width, length = whole_lanes(num_topics) + LANES, whole_lanes(max_distinct_words) + LANES
+def new_workspace(num_topics: int, max_distinct_words: int) -> Workspace:
+    """The system lends the memory only as it is used."""
+    width, length = whole_lanes(num_topics) + LANES, whole_lanes(max_distinct_words) + 3 * LANES
     return Workspace(
         words=np.empty(length, np.uint32),
         chosen=aligned(np.empty, length, LANES),

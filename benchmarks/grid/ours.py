@@ -1,13 +1,12 @@
 """The jobs that run inside one process, as topicwire does them."""
 
-import sys
 from collections.abc import Callable, Sequence
 
 from benchmarks.grid.peers.peer import Weights
 from benchmarks.grid.task import Task
 from topicwire.operators import TopicOperator
+from topicwire.operators.assignment import MIN_WEIGHT
 from topicwire.operators.compilation import compile_kernels
-from topicwire.operators.labelling import MIN_WEIGHT
 from topicwire.operators.model import Model
 from topicwire.operators.tokenizer import Tokenizer
 
@@ -23,15 +22,7 @@ class Ours:
         """The kernel learns, and gives birth to topics, but makes no labels."""
         options = self.operator.options
         bags = Tokenizer(options.stop_words or (), options.max_words).encode(texts, grow=True)
-
-        def learn() -> None:
-            model, rest = Model(options), bags
-            while len(rest.unknown):
-                rest = rest.after(len(model.run(rest, learn_until=sys.maxsize, min_weight=MIN_WEIGHT).tokens))
-                model.take_first_used()
-                model.give_birth()
-
-        return learn
+        return lambda: Model(options).run(bags, learn=True, min_weight=MIN_WEIGHT)
 
     def freeze(self) -> None:
         pass

@@ -1,6 +1,5 @@
 """The service's own sREM, as an algorithm for a corpus."""
 
-import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -32,12 +31,7 @@ class Srem(Algorithm):
 
     def steps(self) -> Iterator[float]:
         for part in self.corpus.parts(_TOKENS_IN_A_STEP):
-            bags = part.bags()
-            while len(bags.unknown):
-                learned = self.model.run(bags, learn_until=sys.maxsize, min_weight=1.0)
-                self.model.take_first_used()
-                self.model.give_birth()
-                bags = bags.after(len(learned.tokens))
+            self.model.run(part.bags(), learn=True, min_weight=1.0)
             yield self.model.learned / len(self.corpus.lengths)
 
     def fitted(self) -> Fitted:

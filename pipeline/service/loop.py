@@ -8,6 +8,7 @@ from typing import Protocol
 
 from confluent_kafka import KafkaException, Message
 
+from topicwire.operators.compilation import compile_kernels
 from topicwire.pipeline import metrics
 from topicwire.pipeline.errors import DeniedError, RecoveryNeededError, UnavailableError
 from topicwire.pipeline.journal import Progress
@@ -89,6 +90,8 @@ def _prepare(context: Context) -> None:
     context.cluster.connect()
     ensure_owned_topics(context.cluster)
     prepare_kernels()
+    # The rarer ones too, or a birth might hold up the labels.
+    compile_kernels()
 
 
 def _work(context: Context, duty: Duty) -> None:

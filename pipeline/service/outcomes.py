@@ -6,7 +6,7 @@ import msgspec
 from confluent_kafka import Message
 
 from topicwire.operators import Assignment, TopicOperator
-from topicwire.operators.labelling import MIN_WEIGHT
+from topicwire.operators.assignment import MIN_WEIGHT
 from topicwire.pipeline.dead_letters import was_learned
 from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of

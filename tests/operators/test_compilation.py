@@ -4,6 +4,7 @@ from tests.operators.subprocesses import run_python
 from topicwire.operators import compilation
 
 USE_EVERYTHING = """
+import sys
 from numba.core import event
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels, is_compiled
@@ -17,13 +18,14 @@ with event.install_recorder("numba:compile") as compilations:
     operator.edit(Block(operator.digest("oil")), Merge(0, 1), Resize(3))
     operator = TopicOperator.from_bytes(operator.copy().to_bytes())
     operator.infer(["oil"]), operator.infer([""]), operator.topics(1), operator.export()
-print(len(compilations.buffer))
+print(len(compilations.buffer), "numba.np.linalg" in sys.modules)
 """
 
 
 def test_one_compilation_serves_every_call_and_the_next_process(tmp_path):
-    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["False", "0"]
-    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["True", "0"]
+    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["False", "0", "True"]
+    # Nor does that one wait for the compiler's own modules.
+    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["True", "0", "False"]
 
 
 def test_a_process_warms_up_once(monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from tests.operators.checks import ALL_CHECKS
 from tests.operators.planted import breaking_story, varied_texts
 from tests.operators.subprocesses import run_python
-from topicwire.operators import TopicOperator, folding, repeats, scanner, segmenting, srem
+from topicwire.operators import TopicOperator, engine, folding, segmenting
 
 
 @pytest.mark.parametrize("check", ALL_CHECKS)
@@ -36,7 +36,7 @@ def fingerprint():
 def checked_fingerprint():
     """Under NUMBA_BOUNDSCHECK the hot kernels look at their arguments' types, which must never have varied."""
     digest = fingerprint()
-    for kernel in (srem.run, scanner.count_words, repeats._screen, folding._fold, segmenting._segment):
+    for kernel in (engine.advance, folding._fold, segmenting._segment):
         assert len(kernel.signatures) == 1, kernel
     return digest
 

@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
@@ -16,13 +14,7 @@ from topicwire.operators.model import Model
 
 
 def learn(model, bags):
-    """The results since the model's last pause."""
-    while len(bags.unknown):
-        results = model.run(bags, learn_until=sys.maxsize, min_weight=1e-9)
-        model.take_first_used()
-        model.give_birth()
-        bags = bags.after(len(results.tokens))
-    return results
+    return model.run(bags, learn=True, min_weight=1e-9)
 
 
 def one_article(words, counts):
@@ -47,13 +39,14 @@ def test_each_step_follows_the_plain_statement(num_topics):
         if not len(words):
             continue
         plain.youth[1] = 1 - plain.learned / stories.YOUTH
-        results, expected = learn(model, one_article(words, counts)), plain.learn(words, counts)
-        weights = np.bincount(results.topics, results.weights, minlength=num_topics)
+        ([outcome], topics), expected = learn(model, one_article(words, counts)), plain.learn(words, counts)
+        listed = topics[: outcome["last"]]
+        weights = np.bincount(listed["slot"], listed["weight"], minlength=num_topics)
         np.testing.assert_allclose(weights, expected.weights, atol=1e-3)
         np.testing.assert_allclose(model.topic_word(), plain.topic_word(), rtol=1e-2, atol=1e-5)
         np.testing.assert_allclose(model.alpha(), plain.alpha(), rtol=1e-2)
-        assert results.perplexities[0] == pytest.approx(expected.perplexity, rel=1e-3)
-        fit_errors.append(abs(results.fits[0] - expected.fit))
+        assert outcome["perplexity"] == pytest.approx(expected.perplexity, rel=1e-3)
+        fit_errors.append(abs(outcome["fit"] - expected.fit))
         # Learning amplifies the rounding of float32, so every step starts from the kernel's state.
         scale = plain.weight / model.statistics.progress["weight"][0]
         plain.counts[:] = scale * model.statistics.word_topic[:400, :num_topics]
@@ -111,11 +104,12 @@ def test_a_long_stream_stays_exact_and_forgets_without_denormals():
     words = np.tile(np.array([2, 3, 4, 5], np.int32), size // 2)
     bags = Bags(np.arange(size + 1) * 2, words, np.ones(2 * size, np.int32), np.zeros(size, np.int32))
     for _ in range(30):
-        results = learn(model, bags)
+        outcomes, topics = learn(model, bags)
     word_topic, word_totals, _, _, topic_totals, *_, progress = model.statistics
     assert 1 <= progress["weight"] < learning.MAX_WEIGHT
     assert not word_topic[:2].any()
     assert word_topic[word_topic > 0].min() > np.finfo(np.float32).tiny
     np.testing.assert_allclose(word_topic.sum(axis=0)[:2], topic_totals, rtol=1e-2)
     np.testing.assert_allclose(word_totals.sum(), progress["tokens"], rtol=1e-2)
-    assert results.topics[results.starts[0]] != results.topics[results.starts[1]]
+    first, second = topics["slot"][outcomes["first"][-2:]]
+    assert first != second

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.operators.planted import plant
-from topicwire.operators import Assignment, SnapshotError, TopicOperator, TopicWeight, labelling, topic_operator
+from topicwire.operators import Assignment, SnapshotError, TopicOperator, labelling, parts, topic_operator
 from topicwire.operators.envelope import seal, unseal
 
 PLANTED = plant()
@@ -68,16 +68,16 @@ def ctrl_c_works():
 
 @pytest.mark.usefixtures("ctrl_c_works")
 @pytest.mark.parametrize("max_words", [10, 1000])
-def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch, max_words):
-    def interrupt(*fields):
+@pytest.mark.parametrize(("module", "step"), [(labelling, "TopicWeight"), (parts, "distinctive_words")])
+def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch, max_words, module, step):
+    def interrupt(*arguments, real=getattr(module, step), **options):  # noqa: B008
         signal.raise_signal(signal.SIGINT)
-        return TopicWeight(*fields)
+        return real(*arguments, **options)
 
-    # Too many for one passage, so that the interrupt lands inside the batch.
     texts = [f"{text} {copy}" for copy in range(4) for text in PLANTED.texts]
     operator = TopicOperator(8, max_words=max_words)
     with monkeypatch.context() as patch:
-        patch.setattr(labelling, "TopicWeight", interrupt)
+        patch.setattr(module, step, interrupt)
         with pytest.raises(KeyboardInterrupt):
             operator.process(texts)
     assert 0 < operator.articles < len(texts)
