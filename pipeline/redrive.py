@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack, closing
+from operator import call
 from typing import NamedTuple
 
 from confluent_kafka import Message
@@ -14,8 +15,16 @@ from topicwire.pipeline.kafka.polling import headers_of, offset_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.reading.decoding import decode
-from topicwire.pipeline.reading.envelopes import open_envelopes
+from topicwire.pipeline.reading.articles import Deletion, Reason, Unreadable
+from topicwire.pipeline.registry.reader import make_reader, open_registry
+from topicwire.pipeline.settings import FieldSettings
+
+# What becomes of a message with a schema when the registry is not the service's, or none is named.
+_UNDECODED = {Reason.NOT_UTF8, Reason.INVALID_MSGPACK, Reason.INVALID_SCHEMA_DATA}
+_MAY_BE_DELETED = "a later message with its key may be a delete event, which needs the service's --schema-registry"
+
+# An offset of the input for each partition and key.
+_Marks = dict[tuple[int, bytes | None], int]
 
 
 def redrive_dead_letters(cluster: Cluster) -> None:
@@ -29,10 +38,6 @@ def redrive_dead_letters(cluster: Cluster) -> None:
             f"Besides the service's ACLs, grant Write on {names.input_topic}, and Read and Delete on "
             f"{names.dead_letter_topic}. Running it again moves nothing twice.",
         ) from error
-
-
-def _takes_down(value: bytes | None) -> bool:
-    return value is None or (isinstance(item := decode(value), dict) and open_envelopes(item).is_deletion)
 
 
 class _Origin(NamedTuple):
@@ -53,6 +58,8 @@ class _Redrive:
         self._letters = resources.enter_context(closing(RangeReader(cluster, self._topic)))
         self._member = resources.enter_context(closing(cluster.consumer({"group.id": self._group})))
         self._writer = Writer(cluster, self._group, [self._names.input_topic, self._topic], 60)
+        self._superseded_at: _Marks = {}
+        self._undecoded_at: _Marks = {}
 
     def run(self) -> None:
         cluster, partitions = self._cluster, range(self._shape.partitions)
@@ -61,10 +68,10 @@ class _Redrive:
         starts = {partition: max(offset, done.get(partition, 0)) for partition, offset in first.items()}
         # Letters that die again land beyond these ends, and wait for the next redrive.
         ends = cluster.end_offsets(self._topic, partitions, committed=True)
-        superseded_at = self._find_superseding(starts, ends)
+        self._look_ahead(starts, ends)
         fates: Counter[str] = Counter()
         for partition, end, letters in self._letters.scan(self._shape.id, starts, ends):
-            current = [letter for letter in letters if not self._is_superseded(letter, superseded_at)]
+            current = [letter for letter in letters if not self._precedes(letter, self._superseded_at)]
             fates["dropped"] += len(letters) - len(current)
             fates.update("moved" if moved else "kept" for moved in self._send(current, {partition: end}))
         log.info(
@@ -73,29 +80,32 @@ class _Redrive:
         )
         cluster.delete_below(self._topic, ends)
 
-    def _find_superseding(self, starts: Offsets, ends: Offsets) -> dict[tuple[int, bytes | None], int]:
-        """For each letter's key, the last takedown in the input, or on a compacted input the last message."""
-        found: dict[tuple[int, bytes | None], int] = {}
+    def _look_ahead(self, starts: Offsets, ends: Offsets) -> None:
+        """Mark what follows each letter's key in the input: a takedown, or on a compacted input any message."""
+        keys, dead = set(), set()
         oldest: Offsets = {}
         for _, _, letters in self._letters.scan(self._shape.id, starts, ends):
             for letter in letters:
                 if (origin := self._origin(letter)) and (key := self._key(letter, origin)) is not None:
-                    found[origin.partition, key] = -1
+                    keys.add((origin.partition, key))
+                    dead.add((origin.partition, origin.offset))
                     oldest[origin.partition] = min(origin.offset, oldest.get(origin.partition, origin.offset))
-        topic = self._names.input_topic
-        compacted = is_compacted(self._cluster.topic_config(topic))
-        input_ends = self._cluster.end_offsets(topic, oldest, committed=True)
+        cluster, topic = self._cluster, self._names.input_topic
+        compacted = is_compacted(cluster.topic_config(topic))
+        reader = make_reader(FieldSettings(), open_registry(self._names.schema_registry, cluster.properties, call))
+        input_ends = cluster.end_offsets(topic, oldest, committed=True)
         for partition, _, messages in self._input.scan(self._input_shape.id, oldest, input_ends):
-            for message in messages:
-                if (partition, message.key()) in found and (compacted or _takes_down(message.value())):
-                    found[partition, message.key()] = offset_of(message)
-        return found
+            for message in (message for message in messages if (partition, message.key()) in keys):
+                value, offset = message.value(), offset_of(message)
+                if compacted or value is None or type(reading := reader.read(value, headers_of(message))) is Deletion:
+                    self._superseded_at[partition, message.key()] = offset
+                # One that is a dead letter itself goes back too, and still comes last.
+                elif type(reading) is Unreadable and reading.reason in _UNDECODED and (partition, offset) not in dead:
+                    self._undecoded_at[partition, message.key()] = offset
 
-    def _is_superseded(self, letter: Message, superseded_at: dict[tuple[int, bytes | None], int]) -> bool:
+    def _precedes(self, letter: Message, marks: _Marks) -> bool:
         origin = self._origin(letter)
-        return (
-            origin is not None and superseded_at.get((origin.partition, self._key(letter, origin)), -1) > origin.offset
-        )
+        return origin is not None and marks.get((origin.partition, self._key(letter, origin)), -1) > origin.offset
 
     def _send(self, letters: list[Message], done: Offsets) -> list[bool]:
         """Return which went back. One that cannot is written to the dead-letter topic again."""
@@ -136,6 +146,8 @@ class _Redrive:
         message = self._original(letter, origin)
         if message is None:
             return self._kept(letter, "its bytes have expired from the input topic")
+        if self._precedes(letter, self._undecoded_at):
+            return self._kept(letter, _MAY_BE_DELETED)
         headers = dead_letters.senders_own(headers_of(message))
         if origin.learned:
             headers.append((dead_letters.LEARNED, "true"))

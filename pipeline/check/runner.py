@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass, field
+from operator import call
 
 from confluent_kafka import Message
 
@@ -87,7 +88,7 @@ class SetUpCheck:
     def _open_registry(self) -> None:
         if self._cluster:
             url, properties = self.kafka.schema_registry, self._cluster.properties
-            self._registry = open_registry(url, properties, lambda request: request())
+            self._registry = open_registry(url, properties, call)
         if self._registry:
             self._registry.client.probe()
             self.findings.add(Verdict.OK, "registry", f"{self._registry.client.url} answers")

@@ -1,13 +1,17 @@
 """The service on a feed with schemas, while the registry fails."""
 
 import json
+import os
+import re
 from contextlib import closing
 
 import pytest
 
 from tests import serializers
+from tests.command import topicwire
 from tests.servers.registry import SmallRegistry
 from tests.service.checker import check, check_outcomes
+from tests.service.rig import Sent
 
 
 @pytest.fixture
@@ -65,6 +69,24 @@ def test_an_outage_is_waited_out_and_a_replay_leaves_out_what_was_a_dead_letter(
     ] * 3
     assert not any(message.headers() for message in rig.received[rig.output])
     assert not any("made-up" in replica.log for replica in rig.replicas)
+
+
+def test_redrive_undoes_no_takedown_that_has_a_schema(make_rig, registry):
+    rig = make_rig(partitions=1)
+    fields = [{"name": "id", "type": "string"}, {"name": "deleted", "type": "boolean"}]
+    event = serializers.writer(registry.url, "avro", json.dumps({"type": "record", "name": "Event", "fields": fields}))
+    for name in ("kept", "taken down"):
+        rig.send(Sent(None, None, name.encode(), json.dumps({"id": name, "copy": "oil prices"}).encode()))
+    rig.send(Sent(None, None, b"kept", b"\0junk that is a dead letter too"))
+    rig.send(Sent(None, None, b"taken down", event({"id": "taken down", "deleted": True})[0]))
+    rig.producer.flush()
+    rig.drain()
+    unaware = {name: value for name, value in os.environ.items() if name != "TOPICWIRE_SCHEMA_REGISTRY"}
+    said = topicwire("redrive", *rig.kafka_options, env=unaware).stderr
+    assert re.search("--schema-registry.*Moved 2 .*kept 1, and dropped 0", said, re.DOTALL)
+    assert re.search("Moved 0 .*kept 0, and dropped 1", rig.command("redrive").stderr)
+    rig.drain("--text-field", "copy")
+    assert [(record["id"], "deleted" in record) for record in rig.records()] == [("taken down", True), ("kept", False)]
 
 
 @pytest.mark.long
