@@ -203,3 +203,12 @@ groups:
         annotations:
           summary: For an hour, the learner has been learning from a sample.
           runbook: Every article is still labelled. Give the learner a faster core, or accept the sample.
+
+      - alert: TopicwireSnapshotDamaged
+        expr: |
+          increase(topicwire_damaged_snapshots_total[1h]) > 0
+          or (topicwire_damaged_snapshots_total > 0 and on (job, instance) topicwire:started_lately)
+        labels: { severity: warning }
+        annotations:
+          summary: A replica passed over a damaged snapshot, within the last hour.
+          runbook: It used an older one. List them with `topicwire snapshots`, and check the store's disks and whatever else writes there.

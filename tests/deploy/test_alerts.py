@@ -15,6 +15,8 @@ LOST, RESETS = "topicwire_lost_offsets_total", 'topicwire_input_resets_total{cau
 UNLEARNED, SAMPLED = (f'topicwire_unlearned_articles_total{{cause="{cause}"}}' for cause in ("recovery", "sampling"))
 RETRIES, RECOVERIES = 'topicwire_transaction_retries_total{error="_TIMED_OUT"}', "topicwire_recoveries_total"
 STORE, REGISTRY = "topicwire_store_failures_total", "topicwire_registry_failures_total"
+DAMAGED = "topicwire_damaged_snapshots_total"
+LOSSES = LOST, RESETS, UNLEARNED, DAMAGED
 OIL, CUP = (f'topicwire_topic_articles_total{{topic="{topic}"}}' for topic in (0, 1))
 EFFECTIVE, LEARNED = "topicwire_effective_topics", "topicwire_model_articles"
 
@@ -44,7 +46,7 @@ def replica(role="both", changes=(), *, born=0, gone=MINUTES + 1, up_when_gone=0
         "topicwire_model_topics": steady(100),
         "topicwire_brokers_up": steady(1),
         "topicwire_unsaved_seconds": lambda minute: 60 * (minute % 5),
-        **dict.fromkeys((DEAD_LETTERS, LOST, RESETS, UNLEARNED, SAMPLED, RETRIES, RECOVERIES, STORE), steady(0)),
+        **dict.fromkeys((DEAD_LETTERS, *LOSSES, SAMPLED, RETRIES, RECOVERIES, STORE), steady(0)),
         **dict(changes),
     }
     values = {name: [at(m) if born <= m < gone else None for m in range(MINUTES + 1)] for name, at in series.items()}
@@ -87,7 +89,7 @@ CASES = {
         [leader({DEAD_LETTERS: rising(3)}, gone=90, up_when_gone=None), leader({ARTICLES: rising(600, 90)}, born=90)],
     ),
     "one dead letter on a silent feed": Case("", [leader({ARTICLES: steady(0), DEAD_LETTERS: changing(0, 90, 1)})]),
-    "old losses": Case("", [leader(dict.fromkeys((LOST, RESETS, UNLEARNED), steady(7)))]),
+    "old losses": Case("", [leader(dict.fromkeys(LOSSES, steady(7)))]),
     "never deployed": Case("Absent", []),
     "all down": Case("Absent", [replica(gone=160), standby(gone=160)]),
     "one pipeline of two is gone": Case("Absent", [replica(gone=30, up_when_gone=None)], (replica(),)),
@@ -118,9 +120,10 @@ CASES = {
     "input expires": Case("InputLost", [leader({LOST: changing(0, 170, 50)})]),
     "the input is recreated": Case("InputReset", [leader({RESETS: changing(0, 170, 1)})]),
     "a lossy recovery": Case("LearningLost", [leader({UNLEARNED: changing(0, 170, 50)})]),
+    "a damaged snapshot": Case("SnapshotDamaged", [leader({DAMAGED: changing(0, 170, 1)})]),
     "losses before the first scrape": Case(
-        "InputLost InputReset LearningLost",
-        [replica(gone=169, up_when_gone=None), leader(dict.fromkeys((LOST, RESETS, UNLEARNED), steady(7)), born=170)],
+        "InputLost InputReset LearningLost SnapshotDamaged",
+        [replica(gone=169, up_when_gone=None), leader(dict.fromkeys(LOSSES, steady(7)), born=170)],
     ),
     "the learner is outrun": Case("LearnerOutrun", [replica("learn", {SAMPLED: rising(9000)}), replica("label")]),
     "a flood": Case("OneTopicFloods", [leader({OIL: rising(5000, since=175), CUP: rising(200)})]),
