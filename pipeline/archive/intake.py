@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from topicwire.operators import Assignment
 from topicwire.operators.algorithms.corpus import Corpus, Size
+from topicwire.operators.algorithms.counts import EXACT_BELOW
 from topicwire.operators.bags import Bags
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.progress_bar import Show
@@ -54,6 +55,11 @@ def take_in(articles: Iterable[Article], state: State, check: Callable[[Size], N
             new = [index for index, (_, assignment) in enumerate(batch) if not assignment.repeat]
             lengths = [batch[index][1].tokens for index in new]
             tokens, longest = tokens + sum(lengths), max([longest, *lengths])
+            if longest >= EXACT_BELOW:
+                raise UserError(
+                    f"an article has {longest:,} words, and the limit is {EXACT_BELOW - 1:,}",
+                    "Split it or leave it out.",
+                )
             check(Size(operator.articles, tokens, operator.vocabulary_size, longest))
             _put_aside([batch[index][0].text for index in new], spool)
             positions.append(read + np.array(new, np.int64))

@@ -8,13 +8,16 @@ from typing import Any
 
 import click
 
-from topicwire.operators.algorithms.options import ALGORITHMS, DEFAULT, FitOptions
-from topicwire.operators.options import LIMITS
+from topicwire.operators.algorithms.options import ALGORITHMS, DEFAULT, FIT_LIMITS, FitOptions
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.settings import ModelSettings, flag_name, setting
 
-_PRIOR = click.FloatRange(1e-6, 1000)
 _EVERY_ALGORITHM = "all"
+
+
+def _whole(name: str) -> click.IntRange:
+    lowest, highest = FIT_LIMITS[name]
+    return click.IntRange(int(lowest), int(highest))
 
 
 def _tuning(description: str, default: object = "by algorithm", **click_arguments: Any) -> Any:
@@ -26,25 +29,30 @@ def _tuning(description: str, default: object = "by algorithm", **click_argument
 class TuningSettings:
     sweeps: int | None = _tuning(
         "Sweeps over the archive; for the online samplers, over its first tenth.",
-        type=click.IntRange(1, 1_000_000),
+        type=_whole("sweeps"),
         metavar="COUNT",
     )
-    alpha: float | None = _tuning("The prior on an article's topics, or its start where it is refitted.", type=_PRIOR)
-    word_prior: float | None = _tuning("The prior on a topic's words while it is fitted.", type=_PRIOR)
+    alpha: float | None = _tuning(
+        "The prior on an article's topics, or its start where it is refitted.",
+        type=click.FloatRange(*FIT_LIMITS["alpha"]),
+    )
+    word_prior: float | None = _tuning(
+        "The prior on a topic's words while it is fitted.", type=click.FloatRange(*FIT_LIMITS["word_prior"])
+    )
     article_sweeps: int | None = _tuning(
         "Sweeps over each article in srem-paper.",
         FitOptions.article_sweeps,
-        type=click.IntRange(1, 1000),
+        type=_whole("article_sweeps"),
         metavar="COUNT",
     )
     revisits: int | None = _tuning(
         "Earlier tokens to draw again: after each token in incremental-gibbs, or each resampling in particle-filter.",
         FitOptions.revisits,
-        type=click.IntRange(0, 100_000),
+        type=_whole("revisits"),
         metavar="COUNT",
     )
     particles: int | None = _tuning(
-        "Particles in particle-filter.", FitOptions.particles, type=click.IntRange(1, 4096), metavar="COUNT"
+        "Particles in particle-filter.", FitOptions.particles, type=_whole("particles"), metavar="COUNT"
     )
     min_effective_particles: float | None = _tuning(
         "It resamples when their effective number falls below this.",
@@ -97,7 +105,7 @@ class ComparedModelSettings(ModelSettings):
     num_topics: tuple[int, ...] = setting(  # type: ignore[assignment]
         "The numbers of topics to try, separated by commas.",
         "20,100",
-        type=_Listing(click.IntRange(*LIMITS["num_topics"])),
+        type=_Listing(_whole("num_topics")),
         metavar="COUNTS",
     )
 

@@ -112,6 +112,12 @@ def test_what_memory_cannot_hold_is_refused_before_all_is_read(settings, remedy,
     assert list(texts)
 
 
+def test_an_article_too_long_to_count_exactly_is_refused(monkeypatch):
+    monkeypatch.setattr(intake, "EXACT_BELOW", 100)
+    with pytest.raises(UserError, match="an article has 100 words, and the limit is 99"):
+        fit([*TEXTS, "oil " * 100])
+
+
 def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(intake, "_BYTES_IN_MEMORY", 100)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
