@@ -18,7 +18,6 @@ from topicwire.operators import TopicOperator
 from topicwire.pipeline.cli import main
 from topicwire.pipeline.journal import Batch
 from topicwire.pipeline.kafka import cluster, writer
-from topicwire.pipeline.service import outcomes
 from topicwire.pipeline.service.replica import Replica
 from topicwire.pipeline.store import Store
 
@@ -103,9 +102,9 @@ def hasty_journal():
 def upgrade():
     """Stand in for a release that reads text differently."""
 
-    @wrap(outcomes.ArticleReader, "read")
-    def _(self, original, value, headers):
-        return original(self, value.replace(b"oil", b"petroleum"), headers)
+    @wrap(TopicOperator, "process")
+    def _(self, original, texts, **options):
+        return original(self, [text.replace("oil", "petroleum") for text in texts], **options)
 
 
 if __name__ == "__main__":
