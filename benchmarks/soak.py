@@ -17,18 +17,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.invented_words import ONE_OFF_WORDS, spelled, zipf
 from benchmarks.tables import print_header, print_row
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels
 
-SUBJECTS, SUBJECT_WORDS, COMMON_WORDS, ARTICLE_WORDS, LETTERS = 80, 400, 20_000, 40, 7
+SUBJECTS, SUBJECT_WORDS, COMMON_WORDS, ARTICLE_WORDS = 80, 400, 20_000, 40
 ROUND, BATCH, STORY_SHARE = 20_000, 2000, 0.05
 # Each subject and story draws its words from a range of this many numbers. The common words have the first.
 RANGE = 100_000
-ONE_OFF_WORDS = 26**LETTERS // 2
-
-
-Numbers = NDArray[np.int64]
 
 
 class Round(NamedTuple):
@@ -36,16 +33,6 @@ class Round(NamedTuple):
     delay: int | None
     f1: float
     finite: bool
-
-
-def zipf(random: np.random.Generator, size: int, shape: tuple[int, int]) -> Numbers:
-    return np.asarray((size + 1) ** random.random(shape), np.int64) - 1
-
-
-def spelled(words: Numbers) -> list[str]:
-    letters = np.full((*words.shape, LETTERS + 1), ord(" "), np.uint8)
-    letters[..., :LETTERS] = words[..., None] // 26 ** np.arange(LETTERS) % 26 + ord("a")
-    return [row.tobytes().decode() for row in letters]
 
 
 def batches(number: int, changing: bool) -> Iterator[tuple[list[str], NDArray[np.bool_]]]:

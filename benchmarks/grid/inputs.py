@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.corpus import Corpus
 from benchmarks.grid.task import Input
-from benchmarks.soak import ONE_OFF_WORDS, spelled, zipf
+from benchmarks.invented_words import ONE_OFF_WORDS, spelled, zipf
 from topicwire.operators.options import LIMITS, ModelOptions
 from topicwire.operators.stop_words import stop_words_for
 from topicwire.operators.tokenizer import Tokenizer

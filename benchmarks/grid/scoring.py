@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.corpus import Corpus, each_bag, in_order, split_of
-from benchmarks.soak import spelled
+from benchmarks.invented_words import spelled
 from topicwire.operators.algorithms.evaluation import score
 
 
