@@ -25,7 +25,7 @@ FIT_LIMITS = {
 
 @dataclass(frozen=True)
 class FitOptions:
-    """docs/fitting.md says what each means. `threads` changes no result."""
+    """docs/batch-algorithms.md says what each means. `threads` changes no result."""
 
     num_topics: int
     seed: int = 0

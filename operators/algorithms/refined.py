@@ -1,4 +1,4 @@
-"""The default for an archive: sREM's pass, then a few Gibbs sweeps. docs/fitting.md has the rules and reasons."""
+"""The default for an archive: sREM's pass, then a few Gibbs sweeps. docs/batch-algorithms.md has the rules."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor

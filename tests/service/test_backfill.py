@@ -20,7 +20,7 @@ from topicwire.pipeline.state import new_state, save_plain
 from topicwire.pipeline.store import Store
 
 RECIPE = re.search(
-    r"## Backfill\n\n```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/changing.md").read_text(), re.S
+    r"## Backfill\n\n```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/fitting.md").read_text(), re.S
 )[1]
 
 
