@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators import learning, srem
+from topicwire.operators import choosing, learning, srem
 from topicwire.operators.algorithms.numerics import Array
 from topicwire.operators.lanes import LANES
 from topicwire.operators.options import ModelOptions
@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 class PlainSrem:
     growth = learning.GROWTH
     early_growth = learning.EARLY_GROWTH
-    common_alpha = srem.COMMON_ALPHA
+    common_alpha = choosing.COMMON_ALPHA
     flat_share = srem.FLAT_SHARE
     kept_topics = LANES
     head_start = 1.0
@@ -57,9 +57,9 @@ class PlainSrem:
         spare_empty_topics = np.flatnonzero(self.topic_totals == 0)[1:]
         ranked = np.argsort(-demand, kind="stable")
         chosen = ranked[~np.isin(ranked, spare_empty_topics)][: self.kept_topics]
-        favour = 1 + srem.YOUNG_FAVOUR * self.youth[chosen]
-        if self.learned >= srem.PATIENCE * len(demand):
-            favour[self.topic_totals[chosen] == 0] = srem.EMPTY_FAVOUR
+        favour = 1 + choosing.YOUNG_FAVOUR * self.youth[chosen]
+        if self.learned >= choosing.PATIENCE * len(demand):
+            favour[self.topic_totals[chosen] == 0] = choosing.EMPTY_FAVOUR
         beta, alpha, expected = beta[:, chosen], alpha[chosen], demand[chosen]
         for _ in range(srem.NARROW_SWEEPS):
             theta = self.proportions(alpha, expected) * favour
@@ -96,15 +96,15 @@ class PlainSrem:
     def jitter(self) -> Array:
         key = mixed(mixed(np.array([self.seed], np.int64)) + self.learned)
         draws = (mixed(key + np.arange(len(self.topic_totals))) >> 40) & 0xFFFF
-        return np.asarray(1 + srem.JITTER * draws / 0x10000)
+        return np.asarray(1 + choosing.JITTER * draws / 0x10000)
 
     def proportions(self, alpha: Array, expected: Array) -> Array:
         return np.asarray(alpha + np.maximum(expected - min(srem.DISCOUNT, srem.MAX_DISCOUNTED * expected.max()), 0))
 
     def alpha(self) -> Array:
-        uses = self.topic_uses + srem.PRIOR_USES * self.weight
-        reach = self.topic_uses / (self.weighted_articles + srem.PRIOR_USES * self.weight * len(uses))
-        return np.asarray(srem.MEAN_ALPHA * uses / uses.mean() + self.common_alpha * reach**2)
+        uses = self.topic_uses + choosing.PRIOR_USES * self.weight
+        reach = self.topic_uses / (self.weighted_articles + choosing.PRIOR_USES * self.weight * len(uses))
+        return np.asarray(choosing.MEAN_ALPHA * uses / uses.mean() + self.common_alpha * reach**2)
 
     def learn_alpha(self, expected: Array) -> None:
         self.topic_uses += self.weight * expected / (expected + self.alpha())
@@ -118,5 +118,5 @@ def normalized(rows: Array) -> Array:
 
 
 def mixed(counters: NDArray[np.int64]) -> NDArray[np.int64]:
-    product = counters * srem.MIXERS[0]
-    return (product ^ (product >> 32)) * srem.MIXERS[1]
+    product = counters * choosing.MIXERS[0]
+    return (product ^ (product >> 32)) * choosing.MIXERS[1]

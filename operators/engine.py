@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.byte_ops import Bytes
+from topicwire.operators.counting import Rules, ScanSpace, count_words, scan_space
 from topicwire.operators.jit import hot_kernel, inlined
 from topicwire.operators.passages import MAX_ARTICLES, Passage
 from topicwire.operators.repeats import Ids, Log, has_room_for_article, screen
-from topicwire.operators.scanner import Rules, ScanSpace, count_words, scan_space
 from topicwire.operators.srem import Tuning, needs_attention, take_article
 from topicwire.operators.srem_data import Candidates, Results, Statistics, new_results
-from topicwire.operators.vocabulary import Table, has_room
+from topicwire.operators.string_table import Table, has_room
 from topicwire.operators.workspace import Workspace, new_workspace
 
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from topicwire.operators.byte_ops import PADDING, Bytes, copy_bytes, decode, load8, store8, trailing_zeros, unsigned
 from topicwire.operators.jit import hot_kernel
-from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, Vocabulary, extended, find_or_add
+from topicwire.operators.string_table import ABSENT, MAX_WORD_BYTES, Table, find_or_add
+from topicwire.operators.vocabulary import Vocabulary, extended
 
 _MAX_ATTACHED = 30  # The limit of Unicode's stream-safe format, far above what any language needs.
 _MAX_REMEMBERED = 100_000

@@ -7,16 +7,12 @@ from typing import Any
 import numpy as np
 
 from topicwire.operators.assignment import MIN_WEIGHT, Assignment, TopicWeight
-from topicwire.operators.bags import Bags
 from topicwire.operators.catalogue import Catalogue
 from topicwire.operators.engine import advance, scratch_for
-from topicwire.operators.history import History, even_periods
 from topicwire.operators.parts import Parts
 from topicwire.operators.passages import Passage
 from topicwire.operators.repeats import Ids
-from topicwire.operators.srem_data import OUTCOME, SLOT_WEIGHT, Results
-
-_ANY_WEIGHT = 1e-9
+from topicwire.operators.srem_data import ANY_WEIGHT, OUTCOME, SLOT_WEIGHT, Results
 
 
 def _reader(record: np.dtype[Any]) -> Callable[[Any], Iterator[tuple[Any, ...]]]:
@@ -30,7 +26,7 @@ _each_outcome, _each_slot_weight = _reader(OUTCOME), _reader(SLOT_WEIGHT)
 def label_passage(parts: Parts, passage: Passage, ids: Ids, *, learn: bool, all_topics: bool) -> list[Assignment]:
     assignments: list[Assignment] = []
     text = np.empty(2 * len(passage[0].data) + len(passage[1].data), np.uint8)
-    min_weight, is_due = _ANY_WEIGHT if all_topics else MIN_WEIGHT, True
+    min_weight, is_due = ANY_WEIGHT if all_topics else MIN_WEIGHT, True
     while is_due:
         tokenizer, model = parts.tokenizer, parts.model
         table = tokenizer.vocabulary.table
@@ -75,20 +71,7 @@ def _assignments(results: Results, done: int, topics: int, catalogue: Catalogue,
 
 
 def _list_all_topics(assignments: list[Assignment], catalogue: Catalogue) -> None:
-    labels = dict(zip(catalogue.ids, catalogue.labels, strict=True))
+    in_order = sorted(zip(catalogue.ids, catalogue.labels, strict=True))
     for assignment in assignments:
-        if assignment.topics:
-            unlisted = labels.keys() - {topic.id for topic in assignment.topics}
-            assignment.topics += [TopicWeight(topic, 0.0, labels[topic]) for topic in sorted(unlisted)]
-
-
-def history_of(parts: Parts, archive: Bags) -> History:
-    """By the topics as they are now. The archive stands for all articles so far, though it may lack the wordless."""
-    history, size, model = History(), len(archive.unknown), parts.model
-    for start, end in even_periods(min(size, model.articles)):
-        period = Bags(archive.starts[start : end + 1], archive.words, archive.counts, archive.unknown[start:end])
-        outcomes, topics = model.run(period, learn=False, min_weight=_ANY_WEIGHT)
-        topics = topics[: outcomes["last"][-1]]
-        amounts = np.bincount(topics["slot"], topics["weight"], parts.options.num_topics).astype(np.float64)
-        history.add(max(end, end * model.articles // size), parts.catalogue.ids, amounts)
-    return history
+        if listed := {topic.id for topic in assignment.topics}:
+            assignment.topics += [TopicWeight(topic, 0.0, label) for topic, label in in_order if topic not in listed]

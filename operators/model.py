@@ -1,34 +1,32 @@
-"""The learned statistics: their memory, their stored form, and the probabilities they stand for."""
+"""The learned statistics: their memory, and the probabilities they stand for."""
 
 import copy
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators import births, srem
 from topicwire.operators.bags import Bags
+from topicwire.operators.choosing import fill_alpha
 from topicwire.operators.eviction import compact, max_new_words
 from topicwire.operators.lanes import aligned, whole_lanes
-from topicwire.operators.learning import MAX_WEIGHT
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.srem_data import MAX_USES, NONE, PROGRESS, USE_BITS, Results, Statistics, new_results
-from topicwire.operators.stories import CANDIDATES, HEAT_COLUMNS, new_candidates, renumber_words
+from topicwire.operators.srem_data import NONE, PROGRESS, USE_BITS, Results, Statistics, new_results
+from topicwire.operators.stories import HEAT_COLUMNS, new_candidates, renumber_words
 from topicwire.operators.workspace import new_workspace
 
-# No stream comes near this, and float32 arithmetic on anything less cannot overflow.
-_MAX_STORED = 1e25
-_DENSE_BY_WORD = "word_totals", "word_usage", "word_heat"
-_BY_TOPIC = "topic_totals", "topic_uses", "topic_activity", "topic_period", "topic_young_until"
+DENSE_BY_WORD = "word_totals", "word_usage", "word_heat"
+BY_TOPIC = "topic_totals", "topic_uses", "topic_activity", "topic_period", "topic_young_until"
 
 
 class Model:
     """sREM on word ids. Rows for all `max_words` are reserved at once; the system lends memory as they are used."""
 
     def __init__(self, options: ModelOptions) -> None:
-        self._options = options
+        self.options = options
         rows = options.max_words + max_new_words(options.max_words)
         self.statistics = Statistics(
             word_topic=aligned(np.zeros, rows, whole_lanes(options.num_topics)),
@@ -64,7 +62,7 @@ class Model:
     def run(self, bags: Bags, *, learn: bool, min_weight: float) -> Results:
         """Label the articles, and perhaps `learn` them and give birth to their stories. It makes no labels."""
         size, done = len(bags.unknown), 0
-        work = new_workspace(self._options.num_topics, int(np.diff(bags.starts).max(initial=0)))
+        work = new_workspace(self.options.num_topics, int(np.diff(bags.starts).max(initial=0)))
         results = new_results(size)
         while done < size:
             done = srem.run(self.statistics, self.candidates, self.tuning, bags, done, learn, min_weight, work, results)
@@ -105,7 +103,7 @@ class Model:
 
     def prior_mass(self) -> float:
         progress = self.statistics.progress[0]
-        return srem.PRIOR_STRENGTH * math.sqrt(progress["weight"] * progress["tokens"] / self._options.num_topics)
+        return srem.PRIOR_STRENGTH * math.sqrt(progress["weight"] * progress["tokens"] / self.options.num_topics)
 
     def topic_word(self) -> NDArray[np.float64]:
         """Each topic's word probabilities, prior included."""
@@ -119,8 +117,8 @@ class Model:
         return smoothed
 
     def alpha(self) -> NDArray[np.float64]:
-        alpha = np.empty(self._options.num_topics)
-        srem.fill_alpha(self.statistics, alpha)
+        alpha = np.empty(self.options.num_topics)
+        fill_alpha(self.statistics, alpha)
         return alpha
 
     def shares(self) -> NDArray[np.float64]:
@@ -129,7 +127,7 @@ class Model:
         return totals / (math.fsum(totals.tolist()) or 1)
 
     def copy(self) -> Self:
-        return self.resized(self._options, range(self._options.num_topics))
+        return self.resized(self.options, range(self.options.num_topics))
 
     def resized(self, options: ModelOptions, kept: Sequence[int]) -> Self:
         """A copy whose first slots are the `kept` ones, in ascending order. The others must be empty."""
@@ -140,75 +138,14 @@ class Model:
         target.word_topic[:used, : len(kept)] = (
             rows[:, : len(kept)] if kept[-1] < len(kept) else rows.take(slots, axis=1)
         )
-        for name in _DENSE_BY_WORD:
+        for name in DENSE_BY_WORD:
             getattr(target, name)[:used] = getattr(source, name)[:used]
-        for name in (*_BY_TOPIC, "topic_pinned"):
+        for name in (*BY_TOPIC, "topic_pinned"):
             getattr(target, name)[: len(kept)] = getattr(source, name)[slots]
         twin.candidates = copy.deepcopy(self.candidates)
         return twin
 
-    def dump(self) -> dict[str, Any]:
-        """Little-endian arrays. Of those that are mostly zero, a bit for each cell says which are stored."""
-        dump = dict(zip(PROGRESS.names or (), self.statistics.progress.item(), strict=True))
-        dump |= {name: _to_bytes(array) for name, array in self._dense_arrays().items()}
-        for name, array in self._sparse_arrays().items():
-            present = array != 0
-            dump |= {f"{name}_present": np.packbits(present).tobytes(), name: _to_bytes(array[present])}
-        return dump
-
-    def load(self, dump: dict[str, Any]) -> None:
-        """Fill a new model from a `dump`. Raises KeyError, TypeError or ValueError if the kernel could not trust it."""
-        limits = {"first_used": self._options.num_topics, "ripe": CANDIDATES}
-        for name in PROGRESS.names or ():
-            is_count = PROGRESS[name].kind == "i"
-            lowest, limit = (NONE, limits[name]) if name in limits else (0, 2**62)
-            if type(dump[name]) is not (int if is_count else float) or not lowest <= dump[name] < limit:
-                raise ValueError(f"{name} is {dump[name]!r}")
-            self.statistics.progress[name] = dump[name]
-        if not 1 <= dump["weight"] < MAX_WEIGHT or bool(dump["tokens"]) != bool(dump["vocabulary"]):
-            raise ValueError("the article weight or the token count is impossible")
-        if self.learned > self.articles:
-            raise ValueError("it has learned more articles than it has seen")
-        if self.vocabulary_size > self._options.max_words:
-            raise ValueError("the counts cover more than max_words words")
-
-        for name, array in self._dense_arrays().items():
-            array[:] = _read_sums(dump, name, array.dtype, array.size).reshape(array.shape)
-        for name, array in self._sparse_arrays().items():
-            bits = np.frombuffer(dump[f"{name}_present"], np.uint8)
-            if len(bits) != -(-array.size // 8):
-                raise ValueError(f"{name} does not match the numbers of words and topics")
-            present = np.unpackbits(bits, count=array.size).view(bool).reshape(array.shape)
-            array[present] = _read_sums(dump, name, array.dtype, int(np.count_nonzero(present)))
-        usage = self.statistics.word_usage[: self.vocabulary_size]
-        if not np.all(usage & MAX_USES) or np.any(usage >> USE_BITS > self.learned):
-            raise ValueError("a word was never used, or used by an article yet to come")
-        if np.any(self.candidates.words[self.candidates.uses > 0] >= self.vocabulary_size):
-            raise ValueError("a candidate holds a word that the vocabulary lacks")
-
-    def _dense_arrays(self) -> dict[str, NDArray[Any]]:
-        by_word = {name: getattr(self.statistics, name)[: self.vocabulary_size] for name in _DENSE_BY_WORD}
-        by_topic = {name: getattr(self.statistics, name) for name in _BY_TOPIC}
-        return by_word | by_topic | {"evidence": self.candidates.evidence}
-
-    def _sparse_arrays(self) -> dict[str, NDArray[Any]]:
-        _, words, uses, tokens = self.candidates
-        return {"counts": self.used_rows()[0], "story_words": words, "story_uses": uses, "story_tokens": tokens}
-
     def used_rows(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The counts by word and slot, and each word's total."""
         used = self.vocabulary_size
-        return self.statistics.word_topic[:used, : self._options.num_topics], self.statistics.word_totals[:used]
-
-
-def _to_bytes(array: NDArray[Any]) -> bytes:
-    return array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
-
-
-def _read_sums(dump: dict[str, Any], name: str, dtype: np.dtype[Any], length: int) -> NDArray[Any]:
-    sums = np.frombuffer(dump[name], dtype.newbyteorder("<"))
-    if len(sums) != length:
-        raise ValueError(f"{name} has {len(sums)} numbers where {length} belong")
-    if not (sums.min(initial=0) >= 0 and sums.max(initial=0) < _MAX_STORED):
-        raise ValueError(f"{name} holds a number that is negative, huge or not a number")
-    return sums
+        return self.statistics.word_topic[:used, : self.options.num_topics], self.statistics.word_totals[:used]

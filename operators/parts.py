@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.assignment import TopicWeight
+from topicwire.operators.bags import Bags
 from topicwire.operators.catalogue import IDLE_ACTIVITY, WORDS_LISTED, Catalogue
 from topicwire.operators.engine import Limits
 from topicwire.operators.eviction import max_new_words, surviving_words
@@ -19,8 +20,10 @@ from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.plug_in import TokenizerFunction
 from topicwire.operators.repeats import RepeatWindow
+from topicwire.operators.stored_model import dump_model, load_model
+from topicwire.operators.string_table import MAX_WORD_BYTES
 from topicwire.operators.tokenizer import Tokenizer
-from topicwire.operators.vocabulary import MAX_WORD_BYTES
+from topicwire.operators.warm_start import history_of, install_topics
 
 
 class Parts:
@@ -102,6 +105,15 @@ class Parts:
         if self.model.learned < self.limits.warm_up:
             self._labels_due = min(self._labels_due, self.limits.warm_up)
 
+    def replace_topics(
+        self, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating], archive: Bags | None
+    ) -> None:
+        install_topics(self.model.statistics, self.options, word_topic, topic_uses)
+        self.catalogue = Catalogue(self.options.num_topics)
+        self.close_period()
+        self.history = History() if archive is None else history_of(self.model, self.catalogue.ids, archive)
+        self.refresh_labels()
+
     def _name_first_used(self, slot: int, last_topics: Iterable[TopicWeight]) -> None:
         """The topic had no words when the last article was given to it, so that article's label is mended too."""
         id_while_empty = self.catalogue.ids[slot]
@@ -138,7 +150,7 @@ class Parts:
             "history": self.history.dump(),
             "labels_due": self._labels_due,
             "period_due": self._period_due,
-            "model": self.model.dump(),
+            "model": dump_model(self.model),
         }
 
     @classmethod
@@ -150,7 +162,7 @@ class Parts:
         parts.former_sizes = _counts(dump["former_sizes"], "former_sizes")
         parts.tokenizer.blocked = _counts(dump["blocked"], "blocked")
         parts.window = RepeatWindow(dump["fingerprints"])
-        parts.model.load(dump["model"])
+        load_model(parts.model, dump["model"])
         parts.catalogue.load(dump["catalogue"])
         parts.history = History.load(dump["history"], parts.model.articles)
         parts._labels_due, parts._period_due = dump["labels_due"], dump["period_due"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from topicwire.operators.vocabulary import MAX_WORD_BYTES
+from topicwire.operators.string_table import MAX_WORD_BYTES
 
 TokenizerFunction = Callable[[str], Iterable[str]]
 

@@ -22,9 +22,11 @@ from topicwire.operators.byte_ops import (
     without_lowest,
     word_bits,
 )
+from topicwire.operators.hashing import mix
 from topicwire.operators.jit import inlined, kernel
 from topicwire.operators.passages import Text, article_at
-from topicwire.operators.vocabulary import ABSENT, extended, mix
+from topicwire.operators.string_table import ABSENT
+from topicwire.operators.vocabulary import extended
 
 WINDOW = 800_000
 GROWTH_TO_LEARN = 3  # A revision is learned if it is this many times as long as the version last learned.

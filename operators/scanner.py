@@ -1,16 +1,12 @@
-"""Finds the words in folded text and counts them. docs/tokenizer.md has the rules."""
+"""Finds the words in folded text. docs/tokenizer.md has the rules."""
 
 import string
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.acronyms import is_acronym, may_be_acronym
-from topicwire.operators.bags import Bags
 from topicwire.operators.byte_ops import (
     BLOCK,
-    CASE_BIT,
     Bytes,
     count_bits,
     is_among,
@@ -22,10 +18,8 @@ from topicwire.operators.byte_ops import (
     without_lowest,
     word_bits,
 )
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import prefetch
-from topicwire.operators.passages import Text, article_at
-from topicwire.operators.vocabulary import ABSENT, MAX_WORD_BYTES, Table, find_or_add, find_or_add_from, home_slot
+from topicwire.operators.jit import inlined
+from topicwire.operators.string_table import MAX_WORD_BYTES
 
 
 def _byte_set(members: bytes) -> NDArray[np.bool_]:
@@ -39,6 +33,7 @@ _ELISIONS = np.array([packed(elision) for elision in _FRENCH_ELISIONS + _ITALIAN
 _WWW, _AFTER_SCHEME = packed("www."), packed("://")
 _STRETCH = 32 * BLOCK  # An article is read this many bytes at a time, so that its tokens stay in the nearest cache.
 _EDGES_AT_ONCE = BLOCK // 2
+MAX_SPANS = _STRETCH + 2 * BLOCK
 _LENGTH_BITS = MAX_WORD_BYTES.bit_length()
 _APOSTROPHE, _DOT, _AT, _SPACE, _NEWLINE, _CAPITAL_A = b"'.@ \nA"
 
@@ -64,101 +59,15 @@ _JOINTS = [
 _JOINTS_BY_OPENING, _JOINTS_BY_MARK, _JOINTS_BY_FOLLOWING = np.packbits(_JOINTS, axis=0, bitorder="little")[0]
 
 
-class Rules(NamedTuple):
-    """If `is_split`, each line is a word. The table's first `num_stop_words` entries are the stop words."""
-
-    is_split: bool
-    num_stop_words: int
-
-
-class ScanSpace(NamedTuple):
-    """Room to scan one article. `tally` holds a zero for each entry of the table and one more, before and after."""
-
-    spans: NDArray[np.int64]
-    homes: NDArray[np.int64]
-    tally: NDArray[np.int32]
-
-
-def scan_space(entries: int) -> ScanSpace:
-    spans, homes = np.empty((2, _STRETCH + 2 * BLOCK), np.int64)
-    return ScanSpace(spans, homes, np.zeros(entries + 1, np.int32))
-
-
-@kernel
-def fill_bags(
-    articles: Text, rules: Rules, table: Table, max_size: int, text: Bytes, space: ScanSpace, bags: Bags
-) -> None:
-    bags.starts[0] = 0
-    for article in range(len(articles.ends)):
-        first = bags.starts[article]
-        distinct, bags.unknown[article] = count_words(
-            articles, article, rules, table, max_size, text, space, bags.words[first:], bags.counts[first:]
-        )
-        bags.starts[article + 1] = first + distinct
-
-
 @inlined
-def count_words(
-    articles: Text,
-    article: int,
-    rules: Rules,
-    table: Table,
-    max_size: int,
-    text: Bytes,
-    space: ScanSpace,
-    words: NDArray[np.int32],
-    counts: NDArray[np.int32],
-) -> tuple[int, int]:
-    """Fill in one article's `words` and `counts`. Returns how many there are, and how many tokens got no id.
-
-    New words are added until the table has `max_size` entries. `text` has room for a copy of the articles.
-    """
-    (written, length), (spans, homes, tally) = article_at(articles, article), space
-    has_mailbox = _copy_with_case_bit(written, length, text, 0 if rules.is_split else CASE_BIT)
-    position = distinct = unknown = 0
-    while position < length:
-        # Several short loops beat one long one, since the CPU can overlap their cache misses.
-        if rules.is_split:
-            found, position = _find_lines(text, position, length, spans)
-        else:
-            found, position = _find_words(text, position, length, has_mailbox, spans)
-        for token in range(found):
-            start, end = _span(spans[token])
-            homes[token] = home = home_slot(table, text, start, end)
-            prefetch(table.slots, home, 0)
-        for token in range(found):
-            prefetch(table.heads, table.slots[unsigned(homes[token])] - 1, 0)
-        for token in range(found):
-            start, end = _span(spans[token])
-            entry = find_or_add_from(homes[token], table, text, start, end, max_size)
-            may_be_wrong = (unsigned(entry) < unsigned(rules.num_stop_words)) & may_be_acronym(written, start)
-            if may_be_wrong and not rules.is_split and is_acronym(written, length, text, start, end):
-                for letter in range(start, end):
-                    text[letter] ^= CASE_BIT
-                entry = find_or_add(table, text, start, end, max_size)
-            spans[token] = entry
-        for token in range(found):
-            # No branches: whether a word is a repeat or a stop word is too hard for the CPU to predict.
-            entry = spans[token]
-            counted = entry >= rules.num_stop_words
-            words[unsigned(distinct)] = entry - rules.num_stop_words
-            distinct += counted & (tally[unsigned(entry + 1)] == 0)
-            tally[unsigned(entry + 1)] += counted
-            unknown += entry == ABSENT
-    for word in range(distinct):
-        place = unsigned(words[word] + rules.num_stop_words + 1)
-        counts[word], tally[place] = tally[place], 0
-    return distinct, unknown
-
-
-@inlined
-def _span(token: int) -> tuple[int, int]:
+def span(token: int) -> tuple[int, int]:
+    """The start and end of one of the `spans`."""
     start = token >> _LENGTH_BITS
     return start, start + (token & ((1 << _LENGTH_BITS) - 1))
 
 
 @inlined
-def _copy_with_case_bit(written: Bytes, length: int, text: Bytes, case_bit: int) -> bool:
+def copy_with_case_bit(written: Bytes, length: int, text: Bytes, case_bit: int) -> bool:
     """Returns False only if the article has no "@"."""
     nearest = np.uint8(0xFF)
     for position in range(whole_blocks(length)):
@@ -169,7 +78,7 @@ def _copy_with_case_bit(written: Bytes, length: int, text: Bytes, case_bit: int)
 
 
 @inlined
-def _find_lines(text: Bytes, start: int, length: int, spans: NDArray[np.int64]) -> tuple[int, int]:
+def find_lines(text: Bytes, start: int, length: int, spans: NDArray[np.int64]) -> tuple[int, int]:
     found = 0
     for end in range(start, length):
         if text[end] == _NEWLINE:
@@ -181,10 +90,12 @@ def _find_lines(text: Bytes, start: int, length: int, spans: NDArray[np.int64]) 
 
 
 @inlined
-def _find_words(text: Bytes, first: int, length: int, has_mailbox: bool, spans: NDArray[np.int64]) -> tuple[int, int]:
-    """Write the start and length of the next stretch's words to `spans`. Returns their number, and where to go on."""
+def find_words(
+    text: Bytes, first: int, length: int, has_mailbox: bool, mailbox_end: int, spans: NDArray[np.int64]
+) -> tuple[int, int, int]:
+    """Write a stretch's words to `spans`. Returns their number, and the next call's `first` and `mailbox_end`."""
     runs, stretch_end = _find_runs(text, first, min(first + _STRETCH, length), spans)
-    found = consumed = mailbox_end = 0
+    found = consumed = 0
     joints = _ANY_JOINT if has_mailbox else _ANY_JOINT & ~_IN_ADDRESS
     for run in range(runs):
         start, end = spans[unsigned(2 * run)], spans[unsigned(2 * run + 1)]
@@ -198,7 +109,7 @@ def _find_words(text: Bytes, first: int, length: int, has_mailbox: bool, spans: 
             start, end, consumed = _joined_word(text, start, end, max(end, mailbox_end))
         spans[unsigned(found)] = start << _LENGTH_BITS | (end - start)
         found += _is_word(text, start, end)
-    return found, max(stretch_end, consumed)
+    return found, max(stretch_end, consumed), mailbox_end
 
 
 @inlined

@@ -37,6 +37,7 @@ OUTCOME = np.dtype(
     align=True,
 )
 SLOT_WEIGHT = np.dtype([("slot", np.int64), ("weight", np.float64)])
+ANY_WEIGHT = 1e-9  # As a `min_weight`, it lists every topic that has a share of the article.
 NONE = -1
 # A word's usage is `learned` as of its last use, shifted left by this, plus how many articles have used it.
 USE_BITS = 8

@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from topicwire.operators.bags import Bags
+from topicwire.operators.counting import Rules, fill_bags, scan_space
 from topicwire.operators.folding import Folder
+from topicwire.operators.hashing import digests
 from topicwire.operators.passages import MAX_ARTICLES, MAX_BYTES, Passage, Text, checked, joined
 from topicwire.operators.plug_in import TokenizerFunction, as_lines
-from topicwire.operators.scanner import Rules, fill_bags, scan_space
 from topicwire.operators.segmenting import segmented
-from topicwire.operators.vocabulary import MAX_WORD_BYTES, Vocabulary, digests
+from topicwire.operators.string_table import MAX_WORD_BYTES
+from topicwire.operators.vocabulary import Vocabulary
 
 _NO_LIMIT = 2**62
 _FINAL_SIGMA = re.compile(r"σ$", re.MULTILINE)

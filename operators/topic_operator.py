@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from topicwire.operators import editing
 from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic
 from topicwire.operators.bags import Bags
-from topicwire.operators.catalogue import Catalogue, scrubbed
+from topicwire.operators.catalogue import scrubbed
 from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
-from topicwire.operators.history import History, Period
-from topicwire.operators.labelling import history_of, label_passage
+from topicwire.operators.history import Period
+from topicwire.operators.labelling import label_passage
 from topicwire.operators.labels import distinctive_words
 from topicwire.operators.matching import Match, match_topics
 from topicwire.operators.options import ModelOptions
@@ -24,7 +24,6 @@ from topicwire.operators.passages import checked
 from topicwire.operators.plug_in import TokenizerFunction
 from topicwire.operators.repeats import NO_IDS, packed_ids
 from topicwire.operators.stop_words import stop_words_for
-from topicwire.operators.warm_start import install_topics
 
 _SNAPSHOT_KIND = "topicwire model"
 _SNAPSHOT_VERSION = 1
@@ -144,11 +143,7 @@ class TopicOperator:
         `word_topic` counts each word's tokens by topic, and `topic_uses` the articles that used each topic. Without
         the `archive` of those articles, the history starts afresh.
         """
-        install_topics(self._parts.model.statistics, self._parts.options, word_topic, topic_uses)
-        self._parts.catalogue = Catalogue(self._parts.options.num_topics)
-        self._parts.close_period()
-        self._parts.history = History() if archive is None else history_of(self._parts, archive)
-        self._parts.refresh_labels()
+        self._parts.replace_topics(word_topic, topic_uses, archive)
 
     def topics(self, top_words: int = 10) -> list[Topic]:
         """Every live topic in order of id, under the label that assignments now carry."""

@@ -1,13 +1,17 @@
 """Puts topics that were fitted to an archive in the place of those that sREM learned from it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from topicwire.operators.bags import Bags
+from topicwire.operators.history import History, even_periods
+from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.perplexity import LN_2
-from topicwire.operators.srem_data import Statistics
+from topicwire.operators.srem_data import ANY_WEIGHT, Statistics
 
 MIN_COUNT = 0.05  # Of a token. Less would only fill snapshots, and keep a dead topic from counting as empty.
 _ROWS_AT_ONCE = 4096
@@ -32,6 +36,18 @@ def install_topics(
     progress["tokens"], progress["uses"] = math.fsum(model.topic_totals), math.fsum(model.topic_uses)
     progress["weighted_articles"] = learned * weight
     model.topic_activity[:] = model.topic_totals * (progress["activity"][0] / progress["tokens"][0])
+
+
+def history_of(model: Model, ids: Sequence[int], archive: Bags) -> History:
+    """By the topics as they are now. The archive stands for all articles so far, though it may lack the wordless."""
+    history, size = History(), len(archive.unknown)
+    for start, end in even_periods(min(size, model.articles)):
+        period = Bags(archive.starts[start : end + 1], archive.words, archive.counts, archive.unknown[start:end])
+        outcomes, topics = model.run(period, learn=False, min_weight=ANY_WEIGHT)
+        topics = topics[: outcomes["last"][-1]]
+        amounts = np.bincount(topics["slot"], topics["weight"], model.options.num_topics).astype(np.float64)
+        history.add(max(end, end * model.articles // size), ids, amounts)
+    return history
 
 
 def _check(word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating], shape: tuple[int, int]) -> None:

@@ -22,7 +22,7 @@ def test_a_repeat_is_labelled_afresh_and_teaches_nothing():
         assert (found.repeat, inferred.repeat, found.articles) == (True, False, len(TEXTS))
         assert (found.topics, found.fit, found.unknown) == (inferred.topics, inferred.fit, inferred.unknown)
     assert operator.export().words == before.export().words
-    assert operator._parts.model.dump() == before._parts.model.dump()
+    assert operator._parts.dump()["model"] == before._parts.dump()["model"]
 
 
 def test_case_spacing_and_punctuation_are_ignored():

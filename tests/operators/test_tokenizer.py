@@ -112,7 +112,7 @@ def test_another_hash_seed_and_cpu_give_the_same_result(tmp_path):
 def test_long_repeats_take_linear_time(unit):
     tokenizer = Tokenizer(["é"], 100)
     started = time.process_time()
-    bags = tokenizer.encode([unit * 2_000_000 + " oil"], grow=True)
+    bags = tokenizer.encode(["@ " + unit * (12_000_000 // len(unit.encode())) + " oil"], grow=True)
     assert time.process_time() - started < 5
     assert tokenizer.words(bags.words[-1:]) == ["oil"]
 

@@ -117,6 +117,12 @@ def test_words_are_found_at_every_alignment():
     assert_matches_reference([(texts, True)] + [([text], False) for text in texts])
 
 
+def test_words_are_found_across_the_stretches_of_a_long_article():
+    tricky = f"U.S.A. o'brien's IT {'x' * 70} http://host/a-b www.3m.com 5G"
+    texts = [f"{'oil ' * 470}{' ' * shift}{tricky}{mail} gas" for shift in range(180) for mail in ("", " a-b.c@host")]
+    assert_matches_reference([([*texts, f"{'a-b.' * 2000}@host", "y" * 5000 + " gas"], True)], ["it"])
+
+
 def test_every_assigned_character_matches_the_reference():
     characters = [c for c in map(chr, range(sys.maxunicode + 1)) if unicodedata.category(c) not in ("Cn", "Co")]
     plain_runs = ("CJK UNIFIED", "HANGUL SYLLABLE")
