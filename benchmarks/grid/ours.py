@@ -21,7 +21,10 @@ class Ours:
     def ready_to_learn_ids(self, texts: Sequence[str]) -> Callable[[], object]:
         """The kernel learns, and gives birth to topics, but makes no labels."""
         options = self.operator.options
-        bags = Tokenizer(options.stop_words or (), options.max_words).encode(texts, grow=True)
+        tokenizer = Tokenizer(options.stop_words or (), options.max_words)
+        bags = tokenizer.encode(texts, grow=True)
+        # `compile_kernels` leaves this one to `fit`.
+        Model(options).run(tokenizer.encode(texts[:1], grow=False), learn=True, min_weight=MIN_WEIGHT)
         return lambda: Model(options).run(bags, learn=True, min_weight=MIN_WEIGHT)
 
     def freeze(self) -> None:
