@@ -63,7 +63,8 @@ function show() {
   showSummary();
   showHighlights();
   showList();
-  showDetail();
+  // A dialog reports its closing a moment later, and until then the address still names its topic.
+  if (detail.open || !opener) showDetail();
 }
 
 function showSummary() {
@@ -182,7 +183,8 @@ detail.onclose = () => {
   if (detail.open) return;
   if (location.hash) history.pushState(null, "", location.pathname + location.search);
   // An update may have replaced the link that the browser would go back to.
-  if (opener.list) linkTo(opener.hash, opener.list)?.focus({ preventScroll: true });
+  if (opener?.list) linkTo(opener.hash, opener.list)?.focus({ preventScroll: true });
+  opener = null;
 };
 onhashchange = () => {
   detailChart.isPointing = false;

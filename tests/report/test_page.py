@@ -60,6 +60,14 @@ def test_a_link_opens_a_topic_and_leads_to_its_successor(show):
     expect(show(newsroom(), "#99").page.get_by_role("dialog", name="No such topic")).to_be_visible()
 
 
+def test_an_update_does_not_reopen_a_topic_that_was_just_closed(show):
+    page = show(newsroom(), "#1").page
+    # A change of range redraws as an update does, and can come within the same task.
+    close_and_redraw = "dialog => (dialog.close(), window.range.dispatchEvent(new Event('change')), dialog.open)"
+    assert page.locator("#detail").evaluate(close_and_redraw) is False
+    page.wait_for_url("**/*.html")
+
+
 def test_hovering_reads_values_off_periods_of_unequal_length(show):
     tab = show(newsroom(), "#0")
     plot = tab.page.locator("#detail .plot")
