@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from topicwire.operators.algorithms.options import ALGORITHMS
 from topicwire.pipeline.archive.trials import Trial
 from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.output_file import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,8 +31,8 @@ def check_ready(path: Path) -> None:
     """Fail now, rather than when there are results to lose."""
     if path.suffix.lower() not in _SUFFIXES:
         raise UserError(f"--plot {path} has no known format", f"End its name in one of {', '.join(_SUFFIXES)}.")
-    if not (path.parent.is_dir() and os.access(path if path.exists() else path.parent, os.W_OK)):
-        raise UserError(f"cannot write {path}", "Name a file that this user may write.")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise UserError(f"cannot write {path}", "Name a file in a folder that this user may write to.")
     try:
         import matplotlib  # noqa: F401
     except ImportError as error:
@@ -84,7 +85,5 @@ def save(figure: "Figure", path: Path) -> None:
     figure.legend(
         handles=[entries[name] for name in ALGORITHMS if name in entries], loc="outside right upper", frameon=False
     )
-    try:
-        figure.savefig(path, dpi=90)
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}", "Name a file that this user may write.") from error
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:], dpi=90)

@@ -13,8 +13,8 @@ from topicwire.pipeline.flags import state_option, with_settings
 @with_settings()
 def report(out: Path, state: str) -> None:
     """Write one self-contained page of the topics and their history."""
-    from topicwire.pipeline.report.file import write_report
     from topicwire.pipeline.report.overview import overview_of
+    from topicwire.pipeline.report.page import write_report
     from topicwire.pipeline.state import require_newest
     from topicwire.pipeline.store import Store
 

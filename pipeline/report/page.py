@@ -6,13 +6,21 @@ import hashlib
 import heapq
 import html
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
+from topicwire.pipeline.output_file import replacing
+from topicwire.pipeline.report.content import content_of
 from topicwire.pipeline.report.overview import Overview
 
 _SCRIPTS = ("stream.js", "elements.js", "charts.js", "topics.js", "live.js", "page.js")
 _STYLES = ("charts.css", "page.css")
 _LISTED_WITHOUT_SCRIPTS = 200
+
+
+def write_report(overview: Overview, out: Path) -> None:
+    with replacing(out) as file:
+        file.write(page_of(overview, content_of(overview), live=False))
 
 
 def page_of(overview: Overview | None, content: bytes, *, live: bool) -> bytes:

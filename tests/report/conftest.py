@@ -2,7 +2,7 @@ import pytest
 
 from tests.report.browser import Tab, chromium
 from tests.service.conftest import make_rig, rig  # noqa: F401
-from topicwire.pipeline.report.file import write_report
+from topicwire.pipeline.report.page import write_report
 
 
 @pytest.fixture(scope="package")

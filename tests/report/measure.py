@@ -13,8 +13,8 @@ from tests.report.overviews import crowded
 from tests.servers.process import free_port
 from topicwire.operators import TopicOperator
 from topicwire.pipeline.demo.sample import generate_articles
-from topicwire.pipeline.report.file import write_report
 from topicwire.pipeline.report.live import Body
+from topicwire.pipeline.report.page import write_report
 from topicwire.pipeline.service.endpoints import serve_endpoints
 from topicwire.pipeline.service.status import Status
 

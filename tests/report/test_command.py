@@ -10,7 +10,7 @@ from topicwire.operators import TopicOperator
 from topicwire.operators.edits import Hide, Merge, Name
 from topicwire.pipeline.demo.sample import generate_articles
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.report.file import write_report
+from topicwire.pipeline.report.page import write_report
 from topicwire.pipeline.state import State, save_plain
 from topicwire.pipeline.store import Store
 from topicwire.pipeline.threads import in_background

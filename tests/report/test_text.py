@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.report.browser import Tab
 from tests.report.overviews import entry, newsroom, overview, period
 from tests.servers.process import wait_for
-from topicwire.pipeline.report.file import write_report
+from topicwire.pipeline.report.page import write_report
 
 AWKWARD = [
     "</script><script>window.ran=1</script>",
