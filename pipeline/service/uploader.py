@@ -94,7 +94,7 @@ class Uploader:
         return True
 
     def _store(self, state: State) -> None:
-        store, cluster = self._context.store, self._context.cluster
+        store, cluster, service = self._context.store, self._context.cluster, self._context.service
         with metrics.STAGE_SECONDS.labels("snapshot_upload").time():
             data = state.to_bytes()
             store.write(state.name, data)
@@ -103,7 +103,7 @@ class Uploader:
         if self._closed:
             # The term has ended, perhaps for a rollback to the very snapshot that would be pruned.
             return
-        oldest = store.prune(state.name, self._context.service.keep_snapshots)
+        oldest = store.prune(state.name, service.keep_snapshots, service.snapshot_seconds)
         if oldest.generation == state.generation:
             try:
                 cluster.delete_below(cluster.settings.journal_topic, {0: oldest.journal_offset})

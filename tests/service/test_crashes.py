@@ -35,7 +35,7 @@ def random_editor(rig, rng):
 @pytest.mark.timeout(3600)
 def test_kills_and_edits_at_random_moments(s3_rig, rng, long_run):
     rig, kills = s3_rig, 200 if long_run else 8
-    options = ("--snapshot-messages", 3000, "--keep-snapshots", 5, "--batch-size", 300, "--failover-seconds", 1)
+    options = ("--snapshot-seconds", 1.5, "--keep-snapshots", 5, "--batch-size", 300, "--failover-seconds", 1)
     rig.send_articles(100)
     rig.drain()
     with rig.trickle(40), closing(Periodic(random_editor(rig, random.Random(rng.random())), 0.5)) as editor:
@@ -72,7 +72,7 @@ def test_kills_and_edits_at_random_moments(s3_rig, rng, long_run):
     ],
 )
 def test_a_kill_at_each_step(s3_rig, points):
-    rig, pruning = s3_rig, ("--keep-snapshots", 4)
+    rig, pruning = s3_rig, ("--keep-snapshots", 4, "--snapshot-seconds", 0.5)
     with rig.trickle(10):
         for point in points:
             rig.start(*OFTEN, *pruning, "--failover-seconds", 1, sabotage=f"kill:{point}").wait_for_exit(
@@ -143,6 +143,8 @@ def test_of_two_copies_started_at_once_one_leads(rig):
             copy.wait_until(lambda copy=copy: copy.get("/readyz")[0] == 200, "readiness")
         rig.wait_for_more(500)
     assert sorted(copy.get("/readyz")[1] for copy in copies) == ["standby\n", "working\n"]
+    for copy in copies:
+        copy.wait_until(lambda copy=copy: "oil" in copy.get("/?content")[1], "its report to show what was learned")
     rig.finish()
     check(rig)
 

@@ -54,6 +54,17 @@ def test_a_running_service_is_edited_without_a_pause(rig):
     assert (newest[oil]["label"], newest[goal]["hidden"]) == ("Energy", True)
 
 
+def test_a_run_of_edits_leaves_older_snapshots_to_roll_back_to(rig):
+    before = rig.snapshots()
+    replica = rig.start("--keep-snapshots", 5).wait_for_phase("working")
+    for topic in range(6):
+        rig.request_edits(Pin(topic))
+        replica.wait_until(lambda saves=topic + 1: replica.log.count("Saved snapshot") == saves, "its snapshot")
+    replica.stop()
+    assert len(rig.snapshots()) == 5
+    assert before[0] in rig.snapshots()
+
+
 def test_a_stopped_service_is_edited_at_once(rig):
     oil = topic_with("oil", rig)
     rig.producer.produce(rig.edits, b"\xff not an edit")
