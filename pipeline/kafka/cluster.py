@@ -85,7 +85,8 @@ class Cluster:
     def connect(self) -> None:
         """Brokers that refuse the connection are given up on sooner than ones that stay silent."""
         self.admin.poll(0)
-        started = time.monotonic()
+        # A refusal is reported once, perhaps already. It may be out of date only if a connection has worked.
+        started = time.monotonic() if self.clients.have_connected else 0
         for seconds in (_QUICK_CONNECT_SECONDS, REQUEST_SECONDS):
             with suppress(KafkaException):
                 self.id = self.admin.list_topics(self.settings.input_topic, seconds).cluster_id or ""
