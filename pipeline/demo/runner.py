@@ -78,9 +78,9 @@ def run_demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> N
 def _messages_from(reader: FileReader) -> Iterator[_Message]:
     """Read here rather than by the service, so that a bad line is reported by its number in the file."""
     for chunk in reader.chunks():
-        for (line, article), identifier in zip(
-            chunk.articles, revision_ids([a for _, a in chunk.articles]), strict=True
-        ):
+        for line, article in chunk.articles:
+            # The service would take a row number for a revision's id. In the key it only names the record.
+            identifier = article.id if revision_ids([article]) == [article.id] else None
             value = json.dumps({"id": identifier, "text": article.text}, ensure_ascii=False).encode(errors="replace")
             key = (article.id or f"{chunk.file}:{line}").encode(errors="replace")[:_MAX_KEY_BYTES]
             if len(value) > _MAX_UNANSWERED_BYTES:
