@@ -8,6 +8,7 @@ from tests.command import error_line, on_terminal, topicwire
 from tests.operators.planted import plant
 from tests.operators.subprocesses import run_python
 from topicwire.operators import TopicOperator
+from topicwire.operators.algorithms.options import ALGORITHMS
 from topicwire.pipeline.archive import intake, memory
 from topicwire.pipeline.archive.fitting import fit_state
 from topicwire.pipeline.archive.settings import FitSettings
@@ -56,8 +57,9 @@ def test_srem_gives_the_model_that_label_gives():
     assert fit(TEXTS, algorithm="srem").to_bytes() == operator.to_bytes()
 
 
-def test_the_history_covers_the_archive():
-    history = fit(TEXTS).history()
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_history_covers_the_archive(algorithm):
+    history = fit(TEXTS, algorithm=algorithm).history()
     assert history[-1].end == len(TEXTS)
     assert sum(period.amounts.sum() for period in history) == pytest.approx(len(TEXTS), rel=0.01)
 

@@ -5,7 +5,6 @@ import time
 
 from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 
-from tests.command import error_line
 from tests.servers.process import wait_for
 from tests.service.checker import check, check_outcomes
 from tests.service.rig import Sent
@@ -133,11 +132,6 @@ def test_a_replay_reads_fields_as_the_leader_that_wrote_the_journal_did(rig):
         label_then_crash(rig, "--text-field", field)
     assert "after replaying 60 messages" in rig.drain("--all-topics").log
     check(rig)
-
-
-def test_a_model_option_that_contradicts_the_snapshot_is_refused(rig):
-    rig.drain()
-    assert "--num-topics is 9, not the 8" in error_line("run", *rig.options, "--num-topics", 9)
 
 
 def test_resetting_the_groups_offsets_has_no_effect(rig):

@@ -187,19 +187,13 @@ def test_snapshots_come_by_time_or_by_count_and_old_ones_go_with_their_journal(r
     check(rig)
 
 
-def test_file_commands_may_read_a_services_state_but_not_write_it(rig):
-    rig.send_articles(300)
-    rig.drain()
-    before = rig.snapshots()
-    assert "Add --frozen" in error_line("label", "-", "--state", rig.state, input="oil prices\n")
-    record = json.loads(topicwire("label", "-", "--state", rig.state, "--frozen", input="oil prices\n").stdout)
-    assert record["model"]["id"] == rig.records()[0]["model"]["id"]
-    assert rig.snapshots() == before
-
-
-def test_a_service_goes_on_from_a_model_made_from_files(rig):
-    first = json.loads(topicwire("label", "-", "--state", rig.state, "--num-topics", 8, input="oil prices\n").stdout)
+def test_a_service_goes_on_from_a_model_made_from_files_which_may_then_only_read_it(rig):
+    label = ("label", "-", "--state", rig.state)
+    first = json.loads(topicwire(*label, "--num-topics", 8, input="oil prices\n").stdout)
     rig.send_articles(5)
     rig.drain()
-    assert {record["model"]["id"] for record in rig.records()} == {first["model"]["id"]}
-    assert rig.saved_state().operator.articles == 6
+    before = rig.snapshots()
+    assert "Add --frozen" in error_line(*label, input="oil prices\n")
+    last = json.loads(topicwire(*label, "--frozen", input="oil prices\n").stdout)
+    assert {record["model"]["id"] for record in [*rig.records(), last]} == {first["model"]["id"]}
+    assert (rig.snapshots(), rig.saved_state().operator.articles) == (before, 6)

@@ -75,9 +75,10 @@ def test_a_backup_older_than_the_journal_costs_learning_but_no_output(rig):
     assert 0 < unlearned == 500 - rig.saved_state().operator.articles
 
 
-def test_another_pipelines_state_is_refused(make_rig):
+def test_a_state_is_refused_to_another_pipeline_and_under_another_model_option(make_rig):
     first, second = make_rig(), make_rig()
     first.drain()
+    assert "--num-topics is 9, not the 8" in error_line("run", *first.options, "--num-topics", 9)
     second.state = first.state
     assert f"belongs to the pipeline with the input '{first.input}'" in error_line("run", *second.options)
 
