@@ -50,10 +50,10 @@ services:
     volumes: ["s3:/data"]
     environment: *trial-credentials
     healthcheck:
-      # Ready once the bucket exists.
+      # Ready once the bucket exists. In its first 15 s, this release holds up every write but the first.
       test: >-
         printf 's3.bucket.create -name snapshots\n' | weed shell >/dev/null 2>&1;
-        printf 's3.bucket.list\n' | weed shell | grep -q snapshots
+        printf 's3.bucket.list\n' | weed shell | grep -q snapshots && sleep 15
       interval: 60s
       timeout: 30s
       start_period: 90s
