@@ -37,6 +37,13 @@ def headers_of(message: Message) -> Headers | None:
         return None
 
 
+def all_headers(messages: list[Message]) -> list[Headers | None]:
+    try:
+        return list(map(_headers_of, messages))
+    except (UnicodeDecodeError, SystemError):
+        return list(map(headers_of, messages))
+
+
 @dataclass
 class Arrivals:
     """`next_offsets` also steps over the gaps that compaction and transaction markers leave at a partition's end."""

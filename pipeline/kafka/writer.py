@@ -169,7 +169,11 @@ class Writer:
                 self._await_delivery()
                 pending = 0
             pending += len(record.value or b"")
-            produce(record.topic, record.value, record.key, record.partition, reports[index], headers=record.headers)
+            # Any keyword makes the call half as dear again.
+            if record.headers:
+                produce(record.topic, record.value, record.key, partition, reports[index], headers=record.headers)
+            else:
+                produce(record.topic, record.value, record.key, partition, reports[index])
 
     def _await_delivery(self) -> None:
         """A plain flush would wait out the whole transaction for records that are stuck behind a failed one."""

@@ -33,7 +33,8 @@ _GAUGE_SECONDS = 1
 class Duty(Protocol):
     """A role's side of the loop. Making one blocks until the replica is entitled to work."""
 
-    state: State
+    @property
+    def state(self) -> State: ...
 
     @property
     def progress(self) -> Progress:

@@ -1,6 +1,10 @@
 """What becomes of each input message. Live batches and replays both go through here, so they cannot differ."""
 
 import zlib
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import repeat
+from typing import TypeVar, cast
 
 import msgspec
 from confluent_kafka import Message
@@ -9,10 +13,15 @@ from topicwire.operators import Assignment, TopicOperator
 from topicwire.operators.assignment import MIN_WEIGHT
 from topicwire.pipeline.dead_letters import was_learned
 from topicwire.pipeline.journal import Progress, Range
-from topicwire.pipeline.kafka.polling import Headers, headers_of, offset_of, partition_of
+from topicwire.pipeline.kafka.polling import Headers, all_headers, offset_of, partition_of
 from topicwire.pipeline.reading.articles import Article, Reading, Reason, Unreadable
 from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.records import assign
+
+T = TypeVar("T")
+
+_SKIPPED = Unreadable(Reason.SKIPPED, "an operator stepped over it")
+_SLICE = 256
 
 
 class Outcome(msgspec.Struct, gc=False):
@@ -27,41 +36,66 @@ class Outcome(msgspec.Struct, gc=False):
     assignment: Assignment | None = None
 
 
+def in_slices(items: list[T]) -> Iterator[list[T]]:
+    """Few enough to stay in the processor's cache from one pass over them to the next."""
+    return (items[start : start + _SLICE] for start in range(0, len(items), _SLICE))
+
+
 def parse_messages(messages: list[Message], reader: ArticleReader, progress: Progress) -> list[Outcome]:
-    skips, rereading = set(progress.skips), bool(progress.learned_below)
-    outcomes = []
-    for message in messages:
-        partition, offset, value = partition_of(message), offset_of(message), message.value()
-        headers = headers_of(message)
-        reading: Reading | None
-        if skips and (partition, offset) in skips:
-            reading = Unreadable(Reason.SKIPPED, "an operator stepped over it")
-        else:
-            reading = None if value is None else reader.read(value, headers)
-        already_learned = (rereading and progress.has_learned(partition, offset)) or bool(
-            headers and was_learned(headers)
+    skips = set(progress.skips)
+    outcomes: list[Outcome] = []
+    for part in in_slices(messages):
+        partitions, offsets, headers = list(map(partition_of, part)), list(map(offset_of, part)), all_headers(part)
+        values = list(map(Message.value, part))
+        skipped = (
+            [place for place, at in enumerate(zip(partitions, offsets, strict=True)) if at in skips] if skips else []
         )
-        outcomes.append(Outcome(message, partition, offset, headers, reading, already_learned))
+        for place in skipped:
+            values[place] = None
+        readings = _read(values, headers, reader)
+        for place in skipped:
+            readings[place] = _SKIPPED
+        learned: Iterator[bool] = repeat(False)
+        if progress.learned_below or any(headers):
+            learned = map(_is_learned, repeat(progress), partitions, offsets, headers)
+        outcomes += map(Outcome, part, partitions, offsets, headers, readings, learned)
     return outcomes
 
 
+def _read(values: list[bytes | None], headers: list[Headers | None], reader: ArticleReader) -> list[Reading | None]:
+    if all(values):
+        return [*reader.read_all(cast(list[bytes], values), headers)]
+    present = [(value, own) for value, own in zip(values, headers, strict=True) if value is not None]
+    readings = iter(reader.read_all([value for value, _ in present], [own for _, own in present]))
+    return [None if value is None else next(readings) for value in values]
+
+
+def _is_learned(progress: Progress, partition: int, offset: int, headers: Headers | None) -> bool:
+    return bool(
+        (headers and was_learned(headers)) or (progress.learned_below and progress.has_learned(partition, offset))
+    )
+
+
 def assign_topics(outcomes: list[Outcome], operator: TopicOperator, *, learn: bool, all_topics: bool = False) -> None:
-    fresh: list[tuple[Outcome, Article]] = []
-    familiar: list[tuple[Outcome, Article]] = []
-    for outcome in outcomes:
-        if type(outcome.reading) is Article:
-            (fresh if learn and not outcome.already_learned else familiar).append((outcome, outcome.reading))
+    articles = [outcome for outcome in outcomes if type(outcome.reading) is Article]
+    fresh = [outcome for outcome in articles if not outcome.already_learned] if learn else []
+    familiar = [outcome for outcome in articles if outcome.already_learned] if learn else articles
     for chosen, is_fresh in ((fresh, True), (familiar, False)):
-        assignments = assign(operator, [article for _, article in chosen], learn=is_fresh, all_topics=all_topics)
-        for (outcome, _), assignment in zip(chosen, assignments, strict=True):
+        readings = cast(list[Article], [outcome.reading for outcome in chosen])
+        assignments = assign(operator, readings, learn=is_fresh, all_topics=all_topics)
+        for outcome, assignment in zip(chosen, assignments, strict=True):
             outcome.assignment = assignment
 
 
 def ranges_of(outcomes: list[Outcome]) -> list[Range]:
     """A batch holds each partition's messages together and in order."""
-    first = {outcome.partition: outcome.offset for outcome in reversed(outcomes)}
-    last = {outcome.partition: outcome.offset for outcome in outcomes}
-    return [(partition, first[partition], offset + 1) for partition, offset in last.items()]
+    ranges, start = [], 0
+    while start < len(outcomes):
+        partition = outcomes[start].partition
+        end = bisect_left(outcomes, True, start, key=lambda outcome: outcome.partition != partition)
+        ranges.append((partition, outcomes[start].offset, outcomes[end - 1].offset + 1))
+        start = end
+    return ranges
 
 
 def checksum_of(outcomes: list[Outcome]) -> int:

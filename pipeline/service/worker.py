@@ -19,11 +19,11 @@ from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.service.output import Output
-from topicwire.pipeline.service.ownership import check_state, load_own_state
+from topicwire.pipeline.service.ownership import check_state, load_intact, load_own_state
 from topicwire.pipeline.service.snapshot_watch import watch_snapshots
 from topicwire.pipeline.service.status import Phase
 from topicwire.pipeline.settings import Role
-from topicwire.pipeline.state import State, load_newest
+from topicwire.pipeline.state import State
 
 # Nobody fences a dead worker, so its open transaction holds readers up for this long.
 _TRANSACTION_SECONDS = 15
@@ -79,7 +79,7 @@ class Worker:
     def _load_newer_snapshot(self) -> None:
         """Runs in the watching thread. The loop picks the model up between batches."""
         listed = self._context.status.snapshot
-        if listed and listed != self._listed and (state := load_newest(self._context.store)):
+        if listed and listed != self._listed and (state := load_intact(self._context.store)):
             check_state(self._context, state, self._checkpoint.owner)
             # If the newest is damaged, the one before may hold a word that has since been blocked.
             self._newest, self._listed = max(self._newest, state, key=lambda saved: saved.name), listed
