@@ -83,7 +83,7 @@ class Backfiller(Leader):
     def _attend(self) -> None:
         """What the loop does between its batches."""
         self._context.pause()
-        self._confirm_leadership()
+        self.confirm_mandate()
         self._answer_edits()
         if self._uploader.is_due():
             self._uploader.start(self.state)

@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from topicwire.pipeline.kafka.cluster import Cluster
@@ -27,17 +28,24 @@ class Context:
     service: ServiceSettings
     status: Status = field(default_factory=Status)
     stop: threading.Event = field(default_factory=threading.Event)
+    # Called during a wait for the registry, which each may end by raising.
+    while_waiting: list[Callable[[], None]] = field(default_factory=list)
     _registry: Registry | None = field(init=False)
 
     def __post_init__(self) -> None:
         url, properties = self.cluster.settings.schema_registry, self.cluster.properties
-        patience = functools.partial(wait_for_registry, self.status, self.pause)
+        patience = functools.partial(wait_for_registry, self.status, self._pause_attentively)
         object.__setattr__(self, "_registry", open_registry(url, properties, patience))
 
     def reader(self, fields: FieldSettings) -> ArticleReader:
-        """Its `read` waits out a registry's outage, and raises `StopRequestedError` if a stop comes meanwhile."""
+        """It waits out a registry's outage, and raises `StopRequestedError` if a stop comes meanwhile."""
         return make_reader(fields, self._registry)
 
     def pause(self, seconds: float = 0) -> None:
         if self.stop.wait(seconds):
             raise StopRequestedError
+
+    def _pause_attentively(self, seconds: float) -> None:
+        self.pause(seconds)
+        for attend in self.while_waiting:
+            attend()

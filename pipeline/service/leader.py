@@ -76,7 +76,7 @@ class Leader(Leadership):
         self._context.status.phase = Phase.WAITING
         while cluster.group_size(group):
             self._context.pause(0.2)
-            self._confirm_leadership()
+            self.confirm_mandate()
         progress = replace(self.progress, delegated_partitions=0)
         labelled = workers_offsets(cluster, self.progress, range(self.progress.delegated_partitions))
         learned = dict.fromkeys(labelled, 0) | progress.next_offsets

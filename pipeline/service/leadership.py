@@ -73,7 +73,7 @@ class Leadership:
         return self._input.caught_up
 
     def take(self) -> list[Message]:
-        self._confirm_leadership()
+        self.confirm_mandate()
         self._answer_edits()
         return self._input.take(self._context.service.batch_size)
 
@@ -93,7 +93,7 @@ class Leadership:
             journal_offset = self._writer.commit([*records, *self._catalogue.changes(self.state)], entry, offsets)
         self._state.advance(journal_offset, entry)
 
-    def _confirm_leadership(self) -> None:
+    def confirm_mandate(self) -> None:
         """A busy leader would learn of being fenced at its next commit, but an idle one has to look."""
         self._election.leads()
         if any(offset > self.checkpoint.journal_offset for offset, _ in self._journal.arrived(0)):

@@ -45,6 +45,9 @@ class Duty(Protocol):
 
     def take(self) -> list[Message]: ...
 
+    def confirm_mandate(self) -> None:
+        """Raises `RecoveryNeededError` if the journal or the election has overtaken the batch in hand."""
+
     def commit(self, outcomes: list[Outcome]) -> None:
         """Called on every turn, with no outcomes when the feed is quiet."""
 
@@ -77,6 +80,9 @@ def _serve_term(context: Context, take_duty: TakeDuty) -> None:
     with ExitStack() as resources:
         _prepare(context)
         duty = take_duty(context, resources)
+        # So that `skip` can step over a message whose schema the registry will not give.
+        context.while_waiting.append(duty.confirm_mandate)
+        resources.callback(context.while_waiting.clear)
         # A stop while a batch waits to be read leaves the model as the last commit had it.
         with suppress(StopRequestedError):
             _work(context, duty)

@@ -16,7 +16,7 @@ _outage_log = occasional_log("registry")
 
 
 def wait_for_registry(status: Status, pause: Callable[[float], None], request: Callable[[], Any]) -> Any:
-    """Make the request until it is answered. `pause` raises if a stop has come."""
+    """Make the request until it is answered. `pause` raises if the wait is to be given up."""
     # A batch of junk may name thousands of schemas, each of them a request.
     pause(0)
     answer = in_background(request, "registry")

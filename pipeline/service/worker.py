@@ -107,7 +107,7 @@ class Worker:
     def _may_label(self) -> bool:
         return self._checkpoint.role is Role.LEARN and self.progress.delegated_partitions > 0
 
-    def _confirm_mandate(self) -> None:
+    def _confirm_delegation(self) -> None:
         if not self._may_label():
             raise RecoveryNeededError("a replica that labels by itself has taken over")
 
@@ -115,7 +115,7 @@ class Worker:
         # A plain leader writes its barrier and then waits for this group to empty. A worker joins and then reads the
         # journal to its end. So at least one of the two sees the other.
         self._follow(self._journal.until(self._journal.end_offset()))
-        self._confirm_mandate()
+        self._confirm_delegation()
         cluster = self._context.cluster
         committed = workers_offsets(cluster, self.progress, partitions)
         self._committed = {partition: committed[partition] for partition in partitions if partition in committed}
@@ -135,7 +135,7 @@ class Worker:
         cluster = self._context.cluster
         self._watch.check()
         self._follow(self._journal.arrived(0))
-        self._confirm_mandate()
+        self._confirm_delegation()
         if self._newest is not self.state:
             self.state = self._newest
             log.info("Now labelling with snapshot %s: %d articles.", self.state.name, self.state.operator.articles)
@@ -143,6 +143,13 @@ class Worker:
         if not cluster.confirms(cluster.settings.input_topic, self._input_id, fresh=bool(messages)):
             raise RecoveryNeededError("the input topic was deleted")
         return messages
+
+    def confirm_mandate(self) -> None:
+        skips = self.progress.skips
+        self._follow(self._journal.arrived(0))
+        self._confirm_delegation()
+        if self.progress.skips != skips:
+            raise RecoveryNeededError("an operator has stepped over a message that may be in hand")
 
     def commit(self, outcomes: list[Outcome]) -> None:
         offsets = self._share.next_offsets

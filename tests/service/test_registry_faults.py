@@ -89,6 +89,25 @@ def test_redrive_undoes_no_takedown_that_has_a_schema(make_rig, registry):
     assert [(record["id"], "deleted" in record) for record in rig.records()] == [("taken down", True), ("kept", False)]
 
 
+@pytest.mark.parametrize("scaled_out", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_a_skip_ends_the_wait_for_a_schema(make_rig, registry, scaled_out):
+    rig = make_rig(partitions=1)
+    rig.send_articles(5)
+    if scaled_out:
+        rig.start("--role", "learn")
+    replica = rig.start(*(("--role", "label") if scaled_out else ()))
+    rig.wait_for_outcomes()
+    ((sent, headers),) = encoded(rig, registry, "avro", 1)
+    registry.fault = (503, {"error_code": 50301, "message": "Busy"})
+    send(rig, [(sent._replace(text=None), headers)])
+    rig.send_articles(5)
+    replica.wait_for_phase("waiting")
+    rig.command("skip", 0, 5)
+    rig.wait_for_outcomes()
+    (letter,) = rig.received[rig.dead_letters]
+    assert (len(rig.records()), dict(letter.headers())["topicwire.reason"]) == (10, b"skipped")
+
+
 @pytest.mark.long
 def test_a_worker_that_waits_until_it_is_out_of_its_group_doubles_nothing(rig, registry, monkeypatch):
     monkeypatch.setenv("TOPICWIRE_KAFKA_CONSUMER_MAX_POLL_INTERVAL_MS", "3000")
