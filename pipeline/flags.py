@@ -1,8 +1,6 @@
 """Settings as click options, each also read from a TOPICWIRE_* variable and a TOML file, in that order."""
 
-import difflib
 import functools
-import tomllib
 from collections.abc import Callable
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
@@ -61,6 +59,9 @@ def _option_for(item: Field[Any]) -> Decorator:
 def _load_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path is None:
         return
+    import difflib
+    import tomllib
+
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

@@ -1,7 +1,5 @@
 """`topicwire label`: the operator over files."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -33,8 +31,6 @@ def label_files(
     frozen: bool,
 ) -> None:
     """Write a record for each article, and save only when all are written, so that a failed run can be repeated."""
-    # Or Python would search all of numba for cycles, several times, on its way out.
-    atexit.register(gc.freeze)
     reader = FileReader(files, fields)
     state = _open_state(store, model, frozen=frozen)
     labeller = _Labeller(state, reader, record, frozen=frozen)
