@@ -140,6 +140,7 @@ function showDetail() {
   if (!detail.open) {
     opener = { hash: location.hash, list: document.activeElement.closest("ol") };
     detail.showModal();
+    byId("detail-title").focus();
   }
 }
 
