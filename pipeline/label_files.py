@@ -129,12 +129,12 @@ class _Labeller:
 
 
 def _write(records: bytes, *, learning: bool) -> None:
+    rest = memoryview(records)
     try:
-        sys.stdout.buffer.write(records)
-        sys.stdout.buffer.flush()
+        # A write may take only a part, which an unbuffered sys.stdout would pass over in silence.
+        while rest:
+            rest = rest[os.write(sys.stdout.fileno(), rest) :]
     except OSError as error:
-        # Python would try the same write again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError) and not learning:
             sys.exit(1)
         raise UserError(

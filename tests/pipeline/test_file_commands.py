@@ -1,7 +1,6 @@
 """`label`, `topics`, `export` and `snapshots`."""
 
 import csv
-import functools
 import gzip
 import json
 import os
@@ -28,6 +27,10 @@ def label(*arguments, **options):
 
 def results(records):
     return [(record["id"], record["topics"], record["fit"], record["model"]["articles"]) for record in records]
+
+
+def allow_only_small_files():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 
 
 def test_label_gives_the_operators_assignments_in_order(articles, write):
@@ -128,6 +131,14 @@ def test_nothing_is_saved_unless_every_record_was_written(articles, write, tmp_p
     assert list((tmp_path / "state").iterdir()) == []
 
 
+def test_a_write_that_is_cut_short_is_noticed_without_buffering(articles, write, tmp_path):
+    command = [TOPICWIRE, "label", write("news.jsonl", articles[:20])]
+    options = {"env": os.environ | {"PYTHONUNBUFFERED": "1"}, "preexec_fn": allow_only_small_files}
+    with (tmp_path / "labels.jsonl").open("w") as out:
+        result = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True, **options)
+    assert (result.returncode, "cannot write the records: File too large" in result.stderr) == (1, True)
+
+
 def test_of_two_commands_saving_at_once_the_later_says_so(tmp_path):
     command = [TOPICWIRE, "label", "-", "--state", tmp_path]
     with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1, text=True) as slow:
@@ -168,10 +179,8 @@ def test_topics_and_export_describe_the_same_model(articles, write, tmp_path):
 def test_an_export_that_fails_leaves_the_earlier_one(tmp_path):
     label("-", "--state", tmp_path / "state", input="oil prices\n")
     (tmp_path / "model.npz").write_text("earlier")
-    limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (500, 500))
-    assert "cannot write model.npz" in error_line(
-        "export", "model.npz", "--state=state", cwd=tmp_path, preexec_fn=limit
-    )
+    line = error_line("export", "model.npz", "--state=state", cwd=tmp_path, preexec_fn=allow_only_small_files)
+    assert "cannot write model.npz" in line
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.npz", "state"]
     assert (tmp_path / "model.npz").read_text() == "earlier"
 
