@@ -106,18 +106,6 @@ class RecordEncoder:
         self._embed_article = settings.embed_article
         self._encode = (_JSON if output_format == "json" else msgspec.msgpack.Encoder()).encode
 
-    def encode(
-        self,
-        identifier: str,
-        article: Article,
-        assignment: Assignment,
-        lineage: str,
-        source: Source,
-        max_bytes: float = math.inf,
-    ) -> bytes | Unreadable:
-        records = make_records([identifier], [article], [source], iter([assignment]), lineage)
-        return self.encode_all(records, [article], max_bytes)[0]
-
     def encode_all(
         self,
         records: Sequence[Record | DeletionRecord],
@@ -143,9 +131,6 @@ class RecordEncoder:
             with suppress(*_ENCODING_ERRORS):
                 return _JSON.encode_lines(records)
         return None
-
-    def encode_deletion(self, identifier: str) -> bytes | Unreadable:
-        return self._encoded(DeletionRecord(identifier))
 
     def _with_article(self, record: Record, article: Article, max_bytes: float) -> bytes | Unreadable:
         record.article = article.original

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from topicwire.pipeline.backfill.overlap import ArchivedArticles
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Backfilled
-from topicwire.pipeline.reading.articles import Article
+from topicwire.pipeline.reading.articles import Article, Deletion
 from topicwire.pipeline.reading.files import Chunk, FileReader
 from topicwire.pipeline.records import FileSource
 
@@ -16,11 +17,9 @@ _BATCH_CHARACTERS = 16 << 20
 
 
 class Item(NamedTuple):
-    """A deletion has no `article`."""
-
     id: str
     source: FileSource
-    article: Article | None
+    reading: Article | Deletion
 
 
 def batches_after(
@@ -31,10 +30,11 @@ def batches_after(
     count = checksum = characters = 0
     is_same_archive = not done.records
     for item in (item for chunk in reader.chunks() for item in _items(chunk)):
-        text = item.article.text if item.article else ""
+        text = ""
+        if isinstance(item.reading, Article):
+            text = item.reading.text
+            seen.add(item.reading)
         count, checksum = count + 1, zlib.crc32(text.encode(errors="surrogatepass"), checksum)
-        if item.article:
-            seen.add(item.article)
         if count <= done.records:
             is_same_archive = Backfilled(count, checksum) == done
             continue
@@ -54,8 +54,5 @@ def batches_after(
         yield batch, Backfilled(count, checksum)
 
 
-def _items(chunk: Chunk) -> list[Item]:
-    return [
-        Item(identifier, FileSource(chunk.file, line), reading if isinstance(reading, Article) else None)
-        for identifier, line, reading in zip(chunk.ids(), chunk.lines, chunk.readings, strict=True)
-    ]
+def _items(chunk: Chunk) -> Iterator[Item]:
+    return map(Item, chunk.ids(), map(FileSource, repeat(chunk.file), chunk.lines), chunk.readings)

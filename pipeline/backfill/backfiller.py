@@ -16,9 +16,9 @@ from topicwire.pipeline.kafka.polling import offset_of, partition_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import RECORD_OVERHEAD_BYTES, Outgoing
 from topicwire.pipeline.logs import log, occasional_log
-from topicwire.pipeline.reading.articles import Reason, Unreadable
+from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
 from topicwire.pipeline.reading.files import FileReader
-from topicwire.pipeline.records import RecordEncoder, assign
+from topicwire.pipeline.records import RecordEncoder, assign, make_records
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.outcomes import Outcome, parse_messages
@@ -90,16 +90,13 @@ class Backfiller(Leader):
 
     def _records(self, items: list[Item], reader: FileReader) -> Iterator[Outgoing]:
         topic, encoder, room = self._context.cluster.settings.output_topic, self._encoder, self._room
-        articles, all_topics = [item.article for item in items if item.article], self._context.record.all_topics
-        assignments = iter(assign(self.state.operator, articles, learn=False, all_topics=all_topics))
-        for identifier, source, article in items:
+        ids, sources, readings = zip(*items, strict=True)
+        articles = [reading for reading in readings if isinstance(reading, Article)]
+        assignments = assign(self.state.operator, articles, learn=False, all_topics=self._context.record.all_topics)
+        records = make_records(ids, readings, sources, iter(assignments), self.state.lineage)
+        for (identifier, source, reading), record in zip(items, records, strict=True):
             key = identifier.encode(errors="backslashreplace")
-            if article:
-                value = encoder.encode(
-                    identifier, article, next(assignments), self.state.lineage, source, room - len(key)
-                )
-            else:
-                value = encoder.encode_deletion(identifier)
+            (value,) = encoder.encode_all([record], [reading], room - len(key))
             if isinstance(value, bytes) and len(key) + len(value) <= room:
                 yield Outgoing(topic, value, key, self._partition_for(key), None)
             else:

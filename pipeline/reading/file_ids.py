@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 from topicwire.pipeline.reading.articles import Article, Reading
-from topicwire.pipeline.reading.formats import Entries
+from topicwire.pipeline.reading.entries import Entries
 
 
 class FileIds:

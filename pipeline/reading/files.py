@@ -15,8 +15,9 @@ from topicwire.pipeline.reading.articles import (
     Reason,
     Unreadable,
 )
+from topicwire.pipeline.reading.entries import Batch
 from topicwire.pipeline.reading.file_ids import FileIds
-from topicwire.pipeline.reading.formats import Batch, entries_of
+from topicwire.pipeline.reading.formats import entries_of
 from topicwire.pipeline.reading.messages import ArticleReader, SeveralArticles
 from topicwire.pipeline.reading.sources import Sources
 from topicwire.pipeline.settings import FieldSettings

@@ -1,5 +1,6 @@
 """From a message to an article, a deletion, a deliberate skip, or the reason why it is none of them."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -24,7 +25,8 @@ from topicwire.pipeline.reading.parts import (
     named_value,
     stray_prose,
 )
-from topicwire.pipeline.reading.paths import MISSING, key_for, value_at
+from topicwire.pipeline.reading.paths import MISSING, value_at
+from topicwire.pipeline.reading.shortcuts import NO_SHORTCUT, shortcut_for
 from topicwire.pipeline.reading.values import clean, id_text
 from topicwire.pipeline.settings import FieldSettings
 
@@ -44,16 +46,11 @@ class SeveralArticles(Unreadable):
     items: list[Any]
 
 
-# The keys of the id, the title and the text, and whether a deletion or the filter has to be ruled out.
-_Shortcut = tuple[Any, Any, Any, bool]
-_NO_SHORTCUT: _Shortcut = None, None, None, False
-
-
 class ArticleReader:
     def __init__(self, fields: FieldSettings) -> None:
         self._fields = fields
         self._filter = FieldFilter(fields.filter) if fields.filter else None
-        self._shortcuts = ShapeCache(self._shortcut)
+        self._shortcuts = ShapeCache(functools.partial(shortcut_for, fields))
 
     def read(self, value: bytes, headers: object = None) -> Reading:
         return self.read_all([value], [headers])[0]
@@ -66,7 +63,7 @@ class ArticleReader:
         """Most articles have strings in the first fields that `search` would try, and are spared it."""
         readings: list[Reading] = []
         keys: Keys | None = None
-        id_key, title_key, text_key, has_conditions = _NO_SHORTCUT
+        id_key, title_key, text_key, has_conditions = NO_SHORTCUT
         for item in items:
             try:
                 if type(item) is not dict:
@@ -106,33 +103,6 @@ class ArticleReader:
         if (found := value_at(item, self._filter.path)) is None:
             return self.search(item)
         return None if self._filter.admits(found) else PassedOver("filtered", item, found)
-
-    def _shortcut(self, keys: Keys) -> _Shortcut:
-        layout, fields = LAYOUTS[keys], self._fields
-        is_flat = not (layout.envelopes or layout.sections or layout.lists)
-        texts = layout.bodies or (layout.summaries if is_flat and len(layout.summaries) == 1 else ())
-        chosen = []
-        for path, usual in (
-            (fields.id_field, layout.ids),
-            (fields.title_field, layout.titles),
-            (fields.text_field, texts),
-        ):
-            key = key_for(keys, path) if path else usual[0] if usual else None
-            if key is MISSING or (key is None and layout.sections) or (path and "." in path and key != path):
-                return _NO_SHORTCUT
-            chosen.append(key)
-        id_key, title_key, text_key = chosen
-        if "_source" in keys:
-            return _NO_SHORTCUT
-        # With any other text, `search` would look further in.
-        if text_key is None or not (text_key in layout.bodies or is_flat) or not (title_key or text_key in texts):
-            return _NO_SHORTCUT
-        return (
-            id_key,
-            title_key,
-            text_key,
-            bool(layout.deleted_flags or layout.actions or layout.before or self._filter),
-        )
 
     def search(self, item: dict[Any, Any]) -> Reading:
         opened = open_envelopes(item)

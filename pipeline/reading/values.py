@@ -23,7 +23,7 @@ _MAX_DEPTH = 16
 
 def clean(text: str) -> str:
     """Without markup, and empty if it only stands in for a text."""
-    if "]" in text and (marker := _TRUNCATION.search(text, max(0, len(text) - 32))):
+    if "]" in text and " chars]" in text[-32:] and (marker := _TRUNCATION.search(text, max(0, len(text) - 32))):
         text = text[: marker.start()]
     if "<" in text or "&" in text:
         text = visible_text(text)

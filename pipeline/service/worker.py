@@ -21,6 +21,7 @@ from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.service.output import Output
 from topicwire.pipeline.service.ownership import check_state, load_intact, load_own_state
 from topicwire.pipeline.service.snapshot_watch import watch_snapshots
+from topicwire.pipeline.service.state import ServiceState
 from topicwire.pipeline.service.status import Phase
 from topicwire.pipeline.settings import Role
 from topicwire.pipeline.state import State
@@ -44,6 +45,7 @@ def workers_offsets(cluster: Cluster, progress: Progress, needed: Iterable[int])
 
 class Worker:
     state: State
+    _newest: State
 
     def __init__(self, context: Context, resources: ExitStack) -> None:
         cluster, names = context.cluster, context.cluster.settings
@@ -68,7 +70,7 @@ class Worker:
         while True:
             listed = max(context.store.snapshots(), default=None)
             state = load_own_state(context, self._journal)
-            if state and state.checkpoint:
+            if isinstance(state, ServiceState):
                 break
             self._announce_waiting()
             context.pause(1)

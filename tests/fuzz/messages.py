@@ -19,7 +19,7 @@ from topicwire.pipeline.reading.dates import published_at
 from topicwire.pipeline.reading.decoding import decode, decode_all
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.reading.messages import ArticleReader, id_in_key
-from topicwire.pipeline.records import FileSource, RecordEncoder
+from topicwire.pipeline.records import FileSource, RecordEncoder, make_records
 from topicwire.pipeline.settings import FieldSettings, RecordSettings
 
 _FIELDS = [
@@ -81,7 +81,9 @@ def run(data):
         assert reading.text.endswith(reader.explain(reading).text.value)
         published_at(reading.original)
         for encoder in _ENCODERS:
-            record = encoder.encode("id", reading, Assignment([], 0, 0, 0, True), "model", FileSource("file", 1))
+            assignments = iter([Assignment([], 0, 0, 0, True)])
+            records = make_records(["id"], [reading], [FileSource("file", 1)], assignments, "model")
+            (record,) = encoder.encode_all(records, [reading])
             assert isinstance(record, bytes), "an article that cannot be embedded lost its assignment"
 
 
