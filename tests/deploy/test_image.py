@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.command import TOPICWIRE
+from tests.command import TOPICWIRE, topicwire
+from topicwire.operators.algorithms.options import ALGORITHMS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the image's scripts are for Linux")
 
@@ -62,13 +63,21 @@ def test_it_says_when_it_has_nowhere_to_write(image):
 
 
 @pytest.mark.long
-def test_nothing_is_compiled_at_the_start(image):
-    write_script(image.parent / "bin" / "python", f'exec {shlex.quote(sys.executable)} "$@"')
+@pytest.mark.timeout(1800)
+def test_no_command_compiles_anything(image, tmp_path):
     write_script(image.parent / "bin" / "topicwire", f'exec {shlex.quote(TOPICWIRE)} "$@"')
     subprocess.run([image / "compile-kernels"], check=True)
+    sample = topicwire("sample", 500).stdout
     for supported in (None, 2):
         result = launch(image, "label", "-", supported=supported, input="Oil prices climb\n")
         assert json.loads(result.stdout)["tokens"] == 3
+    for algorithm in ALGORITHMS:
+        options = "--state", tmp_path / algorithm, "--algorithm", algorithm, "--num-topics", "20"
+        launch(image, "fit", "-", *options, input=sample, check=True)
+    launch(image, "compare", "-", input=sample, check=True)
+    for command in ("edit merge 0 1", "edit resize 10", "edit block oil"):
+        launch(image, *command.split(), "--state", tmp_path / "gibbs", check=True)
+    launch(image, "map", tmp_path / "srem", tmp_path / "gibbs", check=True)
     cached = [path for path in (image.parent / "tmp").rglob("*") if path.is_file()]
     assert cached
     assert all(path.is_symlink() for path in cached)
