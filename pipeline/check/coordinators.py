@@ -12,7 +12,7 @@ from confluent_kafka import KafkaError, KafkaException
 from topicwire.pipeline.check.findings import Findings, Verdict
 from topicwire.pipeline.check.topics import grant
 from topicwire.pipeline.errors import UserError
-from topicwire.pipeline.kafka.cluster import Cluster, error_of
+from topicwire.pipeline.kafka.cluster import NO_GROUPS_REMEDY, NO_TRANSACTIONS_REMEDY, Cluster, error_of
 
 _ANSWER_SECONDS = 10
 _PREFIXED = "--resource-pattern-type prefixed"
@@ -31,11 +31,7 @@ def check_transactions(cluster: Cluster, findings: Findings) -> None:
                 grant(("Write",), f"{_PREFIXED} --transactional-id {prefix}"),
             ) from exception
         if error.code() != KafkaError.INVALID_TRANSACTION_TIMEOUT:
-            raise UserError(
-                f"Kafka does not start transactions: {error.str()}",
-                "With fewer than three brokers, set transaction.state.log.replication.factor=1 and "
-                "transaction.state.log.min.isr=1 on them.",
-            ) from exception
+            raise UserError(f"Kafka does not start transactions: {error.str()}", NO_TRANSACTIONS_REMEDY) from exception
     findings.add(Verdict.OK, "transactions", f"the coordinator answers; Write allowed on ids that begin with {prefix}")
 
 
@@ -58,7 +54,4 @@ def check_groups(cluster: Cluster, findings: Findings, readable_topic: str) -> N
                     Verdict.OK, "groups", f"the coordinator answers; Read allowed on ids that begin with {prefix}"
                 )
                 return
-    raise UserError(
-        f"no group coordinator has answered within {_ANSWER_SECONDS} s",
-        "With fewer than three brokers, set offsets.topic.replication.factor=1 on them.",
-    )
+    raise UserError(f"no group coordinator has answered within {_ANSWER_SECONDS} s", NO_GROUPS_REMEDY)

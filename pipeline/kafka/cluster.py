@@ -27,6 +27,12 @@ from topicwire.pipeline.settings import KafkaSettings
 
 REQUEST_SECONDS = 6
 DEFAULT_MAX_MESSAGE_BYTES = 1_000_000
+# By default, the topics behind groups and transactions need three replicas.
+NO_GROUPS_REMEDY = "With fewer than three brokers, set offsets.topic.replication.factor=1 on them."
+NO_TRANSACTIONS_REMEDY = (
+    "With fewer than three brokers, set transaction.state.log.replication.factor=1 and "
+    "transaction.state.log.min.isr=1 on them."
+)
 _QUICK_CONNECT_SECONDS = 2
 _SHAPE_FRESH_SECONDS = 1
 _DENIALS = {

@@ -9,7 +9,7 @@ from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, Me
 
 from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError, UserError
 from topicwire.pipeline.journal import Offsets
-from topicwire.pipeline.kafka.cluster import Cluster, positions
+from topicwire.pipeline.kafka.cluster import NO_GROUPS_REMEDY, Cluster, positions
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, sort_arrivals
 from topicwire.pipeline.threads import Periodic
 
@@ -35,8 +35,7 @@ class _Member:
         event = self._consumer.poll(timeout)
         if event is None and self._join_deadline and time.monotonic() > self._join_deadline:
             raise UnavailableError(
-                f"Kafka has not let this replica into the consumer group {self._group}",
-                "With fewer than three brokers, set offsets.topic.replication.factor=1 on them.",
+                f"Kafka has not let this replica into the consumer group {self._group}", NO_GROUPS_REMEDY
             )
         error = None if event is None else event.error()
         if error and error.code() == KafkaError.INVALID_SESSION_TIMEOUT:

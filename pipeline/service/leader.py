@@ -35,7 +35,7 @@ class Leader(Leadership):
             journal_offset = self._output.commit(
                 outcomes, self.state.lineage, entry, self._group_offsets(after), self._catalogue.changes(self.state)
             )
-            self._state.advance(journal_offset, entry)
+            self.state.advance(journal_offset, entry)
             self._heartbeat_at = time.monotonic() + _HEARTBEAT_SECONDS
             self._context.status.note(operator, after.next_offsets)
             if entry.ranges:

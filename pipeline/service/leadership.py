@@ -34,8 +34,7 @@ class Leadership:
             self._check_model(replica.model)
             stand_by(context, self._election, replica)
             with context.status.stage("recover"):
-                self._state, self._catalogue = take_over(context, replica, self._writer, self._uploader)
-        self.state: State = self._state
+                self.state, self._catalogue = take_over(context, replica, self._writer, self._uploader)
         if replica.state is None:
             # A new pipeline had nothing to replay, so the reader has no place yet.
             self._journal.start_at(self.checkpoint.journal_offset + 1)
@@ -62,7 +61,7 @@ class Leadership:
 
     @property
     def checkpoint(self) -> Checkpoint:
-        return self._state.checkpoint
+        return self.state.checkpoint
 
     @property
     def progress(self) -> Progress:
@@ -91,7 +90,7 @@ class Leadership:
         """With the catalogue's changes."""
         with self._context.status.stage("commit"):
             journal_offset = self._writer.commit([*records, *self._catalogue.changes(self.state)], entry, offsets)
-        self._state.advance(journal_offset, entry)
+        self.state.advance(journal_offset, entry)
 
     def confirm_mandate(self) -> None:
         """A busy leader would learn of being fenced at its next commit, but an idle one has to look."""
