@@ -33,6 +33,8 @@ _NEEDS_PARSER = {
 }
 _ODD_MARKUP = re.compile("<[!?/]")
 _REFERENCE = re.compile("(&(?:#[0-9]{1,20}+|#[xX][0-9a-fA-F]{1,20}+|[A-Za-z0-9]{1,32}+);?)")
+# The parser reads entities in far less memory, which matters for a huge text.
+_LONGEST_UNPARSED = 1 << 18
 _TAGS_AT_ONCE = 4000
 _PIECE = re.compile(rf"[^<]*+(?:<[^<]*+){{0,{_TAGS_AT_ONCE}}}+")
 
@@ -47,7 +49,7 @@ def rendered(markup: str) -> str:
     said = "".join(filter(None, attributes)).lower()
     # Most texts hide nothing, and then no tag needs a look of its own.
     may_hide = "hidden" in said or "none" in said
-    if not may_hide and None not in (gaps := list(map(_gap, names))):
+    if not may_hide and len(markup) <= _LONGEST_UNPARSED and None not in (gaps := list(map(_gap, names))):
         parts[1::2] = gaps
         if "<" not in (text := "".join(parts)) or not _ODD_MARKUP.search(text):
             return _decoded(text).strip()

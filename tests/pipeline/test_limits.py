@@ -55,6 +55,7 @@ def hard_messages():
         "<p>" + "".join(f"<{'x' * (number % 100 + 1)}{number} style=none>" for number in range(50_000)),
         "<p><select>" + "<option>x" * 50_000,
         "<p>" + "<i hidden>" * 50_000,
+        "<p>" + "&ab" * 5 * MIB,
         *("<p>" + piece * 40_000 for piece in ("<!--", "<script>", '<a b="', "<a", "<style></style ")),
         *(piece * MIB for piece in ("<a ", "&a", "&amp;", "] ")),
     ):
