@@ -1,8 +1,7 @@
 """What becomes of each input message. Live batches and replays both go through here, so they cannot differ."""
 
 import zlib
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import TypeVar, cast
 
@@ -46,28 +45,25 @@ def parse_messages(messages: list[Message], reader: ArticleReader, progress: Pro
     outcomes: list[Outcome] = []
     for part in in_slices(messages):
         partitions, offsets, headers = list(map(partition_of, part)), list(map(offset_of, part)), all_headers(part)
-        values = list(map(Message.value, part))
-        skipped = (
-            [place for place, at in enumerate(zip(partitions, offsets, strict=True)) if at in skips] if skips else []
-        )
-        for place in skipped:
-            values[place] = None
-        readings = _read(values, headers, reader)
-        for place in skipped:
-            readings[place] = _SKIPPED
+        values: list[bytes | Unreadable | None] = list(map(Message.value, part))
+        if skips:
+            values = [_SKIPPED if (p, o) in skips else v for p, o, v in zip(partitions, offsets, values, strict=True)]
         learned: Iterator[bool] = repeat(False)
         if progress.learned_below or any(headers):
             learned = map(_is_learned, repeat(progress), partitions, offsets, headers)
-        outcomes += map(Outcome, part, partitions, offsets, headers, readings, learned)
+        outcomes += map(Outcome, part, partitions, offsets, headers, _read(values, headers, reader), learned)
     return outcomes
 
 
-def _read(values: list[bytes | None], headers: list[Headers | None], reader: ArticleReader) -> list[Reading | None]:
-    if all(values):
-        return [*reader.read_all(cast(list[bytes], values), headers)]
-    present = [(value, own) for value, own in zip(values, headers, strict=True) if value is not None]
+def _read(
+    values: list[bytes | Unreadable | None], headers: list[Headers | None], reader: ArticleReader
+) -> Sequence[Reading | None]:
+    """A tombstone or a skipped message stays what it is."""
+    if set(map(type, values)) == {bytes}:
+        return reader.read_all(cast(list[bytes], values), headers)
+    present = [(value, own) for value, own in zip(values, headers, strict=True) if isinstance(value, bytes)]
     readings = iter(reader.read_all([value for value, _ in present], [own for _, own in present]))
-    return [None if value is None else next(readings) for value in values]
+    return [next(readings) if isinstance(value, bytes) else value for value in values]
 
 
 def _is_learned(progress: Progress, partition: int, offset: int, headers: Headers | None) -> bool:
@@ -89,13 +85,9 @@ def assign_topics(outcomes: list[Outcome], operator: TopicOperator, *, learn: bo
 
 def ranges_of(outcomes: list[Outcome]) -> list[Range]:
     """A batch holds each partition's messages together and in order."""
-    ranges, start = [], 0
-    while start < len(outcomes):
-        partition = outcomes[start].partition
-        end = bisect_left(outcomes, True, start, key=lambda outcome: outcome.partition != partition)
-        ranges.append((partition, outcomes[start].offset, outcomes[end - 1].offset + 1))
-        start = end
-    return ranges
+    first = {outcome.partition: outcome.offset for outcome in reversed(outcomes)}
+    last = {outcome.partition: outcome.offset for outcome in outcomes}
+    return [(partition, first[partition], offset + 1) for partition, offset in last.items()]
 
 
 def checksum_of(outcomes: list[Outcome]) -> int:
