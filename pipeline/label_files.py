@@ -7,12 +7,13 @@ from contextlib import nullcontext
 from itertools import repeat
 
 from topicwire.operators import Assignment
+from topicwire.pipeline.assigning import assign, warn_of_repeats
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.progress_bar import progress_bar
 from topicwire.pipeline.reading.articles import Article, Unreadable
 from topicwire.pipeline.reading.files import Chunk, FileReader
-from topicwire.pipeline.records import FileSource, RecordEncoder, assign, make_records, warn_of_repeats
+from topicwire.pipeline.records import FileSource, RecordEncoder, make_records
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, RecordSettings
 from topicwire.pipeline.state import State, check_options, load_newest, new_state, require_newest, save_plain
 from topicwire.pipeline.store import Store

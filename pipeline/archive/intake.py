@@ -12,10 +12,10 @@ from topicwire.operators import Assignment
 from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.algorithms.counts import EXACT_BELOW
 from topicwire.operators.bags import Bags
+from topicwire.pipeline.assigning import assign, warn_of_repeats
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.progress_bar import Show
 from topicwire.pipeline.reading.articles import Article
-from topicwire.pipeline.records import assign, warn_of_repeats
 from topicwire.pipeline.state import State
 
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 2048, 1 << 22

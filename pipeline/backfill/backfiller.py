@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from confluent_kafka import Message
 from msgspec.structs import replace
 
+from topicwire.pipeline.assigning import assign
 from topicwire.pipeline.backfill.archive import Item, batches_after
 from topicwire.pipeline.backfill.overlap import ArchivedArticles, Position
 from topicwire.pipeline.backfill.placement import partitioner_for
@@ -18,7 +19,7 @@ from topicwire.pipeline.kafka.writer import RECORD_OVERHEAD_BYTES, Outgoing
 from topicwire.pipeline.logs import log, occasional_log
 from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
 from topicwire.pipeline.reading.files import FileReader
-from topicwire.pipeline.records import RecordEncoder, assign, make_records
+from topicwire.pipeline.records import RecordEncoder, make_records
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.outcomes import Outcome, parse_messages

@@ -15,6 +15,7 @@ import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 from rich.live import Live
 
+from topicwire.pipeline.assigning import revision_ids
 from topicwire.pipeline.demo.board import ROWS, Board
 from topicwire.pipeline.demo.broker import EmbeddedCluster
 from topicwire.pipeline.demo.sample import DESKS, generate_articles
@@ -23,7 +24,6 @@ from topicwire.pipeline.kafka.polling import poll_arrivals
 from topicwire.pipeline.logs import log, printable
 from topicwire.pipeline.reading.articles import Reason, Unreadable
 from topicwire.pipeline.reading.files import FileReader
-from topicwire.pipeline.records import revision_ids
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.status import Phase
 from topicwire.pipeline.service.supervisor import supervise

@@ -10,12 +10,12 @@ from confluent_kafka import Message
 
 from topicwire.operators import Assignment, TopicOperator
 from topicwire.operators.assignment import MIN_WEIGHT
+from topicwire.pipeline.assigning import assign
 from topicwire.pipeline.dead_letters import was_learned
 from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, all_headers, offset_of, partition_of
 from topicwire.pipeline.reading.articles import Article, Reading, Reason, Unreadable
 from topicwire.pipeline.reading.messages import ArticleReader
-from topicwire.pipeline.records import assign
 
 T = TypeVar("T")
 
