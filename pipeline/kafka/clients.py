@@ -37,7 +37,11 @@ _REMEDIES = {
     "certificate, and use a host name that is in that certificate.",
     "SSL alert": "The broker may want a client certificate that it trusts: set ssl.certificate.location and "
     "ssl.key.location.",
-    "SSL handshake failed": "That listener may not use TLS: check security.protocol, and the port.",
+    # Which of the two it says depends on how the broker's hanging up arrives.
+    **dict.fromkeys(
+        ("SSL handshake failed", "in state SSL_HANDSHAKE"),
+        "That listener may not use TLS: check security.protocol, and the port.",
+    ),
 }
 _ADDRESS = "Check --brokers, and that the broker is up and advertises an address that this machine can reach."
 # A broker that expects TLS or SASL, and gets neither, just hangs up.

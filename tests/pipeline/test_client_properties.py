@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 
 import pytest
+from confluent_kafka import KafkaError
 
 from tests.servers.process import free_port
 from topicwire.pipeline.errors import UserError
+from topicwire.pipeline.kafka.clients import Clients
 from topicwire.pipeline.kafka.cluster import Cluster
-from topicwire.pipeline.kafka.properties import Kind, load_properties
+from topicwire.pipeline.kafka.properties import Kind, Properties, load_properties
 from topicwire.pipeline.kafka.property_rules import REFUSED
 from topicwire.pipeline.logs import configure_logs, log
 from topicwire.pipeline.settings import KafkaSettings
@@ -121,6 +123,13 @@ def test_what_the_client_refuses_is_named_with_its_line_and_without_its_value(wr
         assert message.startswith("line 2 of")
         assert not re.search("made-up|bWFk", message)
     assert "cannot be read" in refusal(load_properties, "/no/such/file")
+
+
+def test_a_listener_that_closes_in_the_handshake_may_not_use_tls():
+    clients = Clients("host:1", Properties())
+    said = "sasl_ssl://host:1/bootstrap: Disconnected: SSL connection closed by peer (after 1ms in state SSL_HANDSHAKE)"
+    clients._on_error(KafkaError(KafkaError._TRANSPORT, said))
+    assert "may not use TLS" in clients.why_not_connected().remedy
 
 
 @pytest.mark.parametrize("service", [False, True])
