@@ -1,7 +1,6 @@
 """From HTML to the text that a reader would see."""
 
 import functools
-import html
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -25,16 +24,6 @@ _INLINE = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _UNSEEN = ("noscript", "template", "svg", "iframe", "object", "video", "audio", "canvas", "noembed", "noframes")
-# These hide text, move it, or change how it is read. So may what is left of a declaration or a broken tag.
-_NEEDS_PARSER = {
-    *_UNSEEN,
-    *("html", "head", "title", "body", "frameset", "script", "style", "table", "select", "math"),
-    *("textarea", "pre", "listing", "plaintext", "xmp"),
-}
-_ODD_MARKUP = re.compile("<[!?/]")
-_REFERENCE = re.compile("(&(?:#[0-9]{1,20}+|#[xX][0-9a-fA-F]{1,20}+|[A-Za-z0-9]{1,32}+);?)")
-# The parser reads entities in far less memory, which matters for a huge text.
-_LONGEST_UNPARSED = 1 << 18
 _TAGS_AT_ONCE = 4000
 _PIECE = re.compile(rf"[^<]*+(?:<[^<]*+){{0,{_TAGS_AT_ONCE}}}+")
 
@@ -42,48 +31,20 @@ _PIECE = re.compile(rf"[^<]*+(?:<[^<]*+){{0,{_TAGS_AT_ONCE}}}+")
 def rendered(markup: str) -> str:
     if "<![CDATA[" in markup:
         markup = markup.replace("<![CDATA[", "").replace("]]>", "")
+    return "".join(map(_parsed_text, _pieces(_bare_markup(_TICKER.sub("&lt;", markup))))).strip()
+
+
+def _bare_markup(markup: str) -> str:
+    """Parsing HTML takes time and memory quadratic in the attributes, and all they can tell us is what is hidden."""
     # A text, then a tag's name and its attributes, and so on.
-    parts: list[Any] = _MARKUP.split(_TICKER.sub("&lt;", markup))
+    parts: list[Any] = _MARKUP.split(markup)
     names, attributes = parts[1::3], parts[2::3]
-    del parts[2::3]
-    said = "".join(filter(None, attributes)).lower()
-    # Most texts hide nothing, and then no tag needs a look of its own.
-    may_hide = "hidden" in said or "none" in said
-    if not may_hide and len(markup) <= _LONGEST_UNPARSED and None not in (gaps := list(map(_gap, names))):
-        parts[1::2] = gaps
-        if "<" not in (text := "".join(parts)) or not _ODD_MARKUP.search(text):
-            return _decoded(text).strip()
-    # Parsing takes time and memory quadratic in the attributes, and all they can tell us is what is hidden.
     tags = list(map(_bare_tag, names))
-    parts[1::2] = map(_judged_tag, names, attributes) if may_hide or "hidden" in "".join(tags) else tags
-    return "".join(map(_parsed_text, _pieces("".join(parts)))).strip()
-
-
-@functools.lru_cache(maxsize=1024)
-def _gap(name: str | None) -> str | None:
-    """What a tag leaves in the text, or None if that takes a parser to tell. A NUL lasts until entities are read."""
-    if name and name.lower() in _NEEDS_PARSER:
-        return None
-    return "\n" if _bare_tag(name).startswith("\n") else "\0"
-
-
-def _decoded(text: str) -> str:
-    """As the parser reads the text between tags."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if not text.isascii():
-        text = text.encode(errors="ignore").decode()
-    if "&" in text:
-        parts = _REFERENCE.split(text)
-        parts[1::2] = map(_referred_to, parts[1::2])
-        text = "".join(parts)
-    return text.replace("\0", "")
-
-
-@functools.lru_cache(maxsize=1024)
-def _referred_to(reference: str) -> str:
-    """A control character separates words."""
-    return html.unescape(reference) or " "
+    # Most texts hide nothing, and then no tag needs a look of its own.
+    said = "".join([*tags, *filter(None, attributes)]).lower()
+    del parts[2::3]
+    parts[1::2] = map(_judged_tag, names, attributes) if "hidden" in said or "none" in said else tags
+    return "".join(parts)
 
 
 @functools.lru_cache(maxsize=1024)
