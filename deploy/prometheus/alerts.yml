@@ -136,7 +136,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Requests to the Schema Registry keep failing.
-          runbook: Check the registry and its credentials. The stream waits, and nothing is dead-lettered.
+          runbook: Check the registry and its credentials. The stream waits, and nothing is dead-lettered. If only one message's schema fails, `topicwire skip` it.
 
       - alert: TopicwireStoreFailing
         expr: increase(topicwire_store_failures_total[5m]) > 0
