@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from topicwire.operators.algorithms import corpus as word_ids
 from topicwire.operators.algorithms.evaluation import NO_LABEL, Split, hold_out
-from topicwire.operators.bags import Bags
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.stop_words import stop_words_for
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.text.bags import Bags
+from topicwire.operators.text.stop_words import stop_words_for
+from topicwire.operators.text.tokenizer import Tokenizer
 
 Bag = tuple[NDArray[np.int32], NDArray[np.int32]]
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators import choosing, learning, srem
 from topicwire.operators.algorithms.numerics import Array
-from topicwire.operators.lanes import LANES
+from topicwire.operators.lda import choosing, learning, srem
 from topicwire.operators.options import ModelOptions
+from topicwire.operators.primitives.lanes import LANES
 
 Ids = NDArray[np.int32]
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from topicwire.operators.assignment import CatalogueEntry
 from topicwire.operators.edits import EditError
 from topicwire.operators.labels import LABEL_WORDS, steady_label
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.text.tokenizer import Tokenizer
 
 WORDS_LISTED = 10
 IDLE_ACTIVITY = 5.0  # In articles' worth. The average topic has 20 to 40.

@@ -5,10 +5,10 @@ import threading
 
 from numba.core import event
 
-from topicwire.operators.births import give_birth
 from topicwire.operators.edits import Block
-from topicwire.operators.model import Model
-from topicwire.operators.stories import new_candidates
+from topicwire.operators.lda.births import give_birth
+from topicwire.operators.lda.model import Model
+from topicwire.operators.lda.stories import new_candidates
 from topicwire.operators.topic_operator import TopicOperator
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicwire.operators import births
 from topicwire.operators.edits import MAX_NAME_CHARACTERS, Block, Edit, EditError, Hide, Merge, Name, Pin, Resize
+from topicwire.operators.lda import births
 from topicwire.operators.parts import Parts
 
 

@@ -5,14 +5,14 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.byte_ops import trailing_zeros, unsigned, without_lowest
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, above, load, prefetch_row, splat, store, total
-from topicwire.operators.model import Model
-from topicwire.operators.srem_data import Statistics
-from topicwire.operators.stories import usual_rate
-from topicwire.operators.tiles import zero_tile
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.lda.model import Model
+from topicwire.operators.lda.srem_data import Statistics
+from topicwire.operators.lda.stories import usual_rate
+from topicwire.operators.primitives.byte_ops import trailing_zeros, unsigned, without_lowest
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import LANES, Floats, above, load, prefetch_row, splat, store, total
+from topicwire.operators.primitives.tiles import zero_tile
+from topicwire.operators.text.tokenizer import Tokenizer
 
 LABEL_WORDS = 3
 STEADY_RANKS = 6  # A label stands while its words are all ranked this high.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicwire.operators.lanes import Floats
 from topicwire.operators.parts import Parts
+from topicwire.operators.primitives.lanes import Floats
 
 SAME_SUBJECT = 0.5
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from topicwire.operators import editing
 from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic
-from topicwire.operators.bags import Bags
 from topicwire.operators.catalogue import scrubbed
 from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
@@ -20,10 +19,11 @@ from topicwire.operators.labels import distinctive_words
 from topicwire.operators.matching import Match, match_topics
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.parts import Parts
-from topicwire.operators.passages import checked
-from topicwire.operators.plug_in import TokenizerFunction
-from topicwire.operators.repeats import NO_IDS, packed_ids
-from topicwire.operators.stop_words import stop_words_for
+from topicwire.operators.text.bags import Bags
+from topicwire.operators.text.passages import checked
+from topicwire.operators.text.plug_in import TokenizerFunction
+from topicwire.operators.text.repeats import NO_IDS, packed_ids
+from topicwire.operators.text.stop_words import stop_words_for
 
 _SNAPSHOT_KIND = "topicwire model"
 _SNAPSHOT_VERSION = 1

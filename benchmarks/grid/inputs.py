@@ -15,8 +15,8 @@ from benchmarks.corpus import Corpus
 from benchmarks.grid.task import Input
 from benchmarks.invented_words import ONE_OFF_WORDS, spelled, zipf
 from topicwire.operators.options import LIMITS, ModelOptions
-from topicwire.operators.stop_words import stop_words_for
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.text.stop_words import stop_words_for
+from topicwire.operators.text.tokenizer import Tokenizer
 
 STREAM_BYTES = 200_000_000
 GENERATED_ARTICLES, GENERATED_LENGTH, SUBJECTS = 20_000, 100, 60

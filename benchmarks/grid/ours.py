@@ -7,8 +7,8 @@ from benchmarks.grid.task import Task
 from topicwire.operators import TopicOperator
 from topicwire.operators.assignment import MIN_WEIGHT
 from topicwire.operators.compilation import compile_kernels
-from topicwire.operators.model import Model
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.lda.model import Model
+from topicwire.operators.text.tokenizer import Tokenizer
 
 
 class Ours:

@@ -6,8 +6,8 @@ import numpy as np
 
 from topicwire.operators.algorithms.counts import Counts
 from topicwire.operators.algorithms.numerics import Array, digamma
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import Floats
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import Floats
 
 _NEGLIGIBLE = 1e-6
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.algorithms.numerics import Generator, uniform
-from topicwire.operators.bags import Bags
-from topicwire.operators.jit import kernel
+from topicwire.operators.primitives.jit import kernel
+from topicwire.operators.text.bags import Bags
 
 TOKENS_AT_ONCE = 1 << 18  # Keeps numpy's temporary arrays small beside the corpus.
 

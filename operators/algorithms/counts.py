@@ -6,8 +6,8 @@ import numpy as np
 
 from topicwire.operators.algorithms.numerics import add, topic_table
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.jit import inlined
-from topicwire.operators.lanes import Floats, Lanes
+from topicwire.operators.primitives.jit import inlined
+from topicwire.operators.primitives.lanes import Floats, Lanes
 
 EXACT_BELOW = 2**24  # From here on, float32 cannot count in ones.
 

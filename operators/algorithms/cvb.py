@@ -5,8 +5,8 @@ from topicwire.operators.algorithms.counts import Counts, add_counts
 from topicwire.operators.algorithms.numerics import exp, table_bytes
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.algorithms.responsibilities import Responsibilities
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, Lanes, load, maximum, prefetch, splat, store, total
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import LANES, Floats, Lanes, load, maximum, prefetch, splat, store, total
 
 _HIGHEST_EXPONENT = 30.0
 

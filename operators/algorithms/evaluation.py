@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from topicwire.operators.algorithms.corpus import Corpus
 from topicwire.operators.algorithms.interface import Fitted
 from topicwire.operators.algorithms.numerics import Array, add, topic_table
-from topicwire.operators.bags import Bags
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, load, splat, store, total
-from topicwire.operators.model import Model
+from topicwire.operators.lda.model import Model
+from topicwire.operators.lda.warm_start import install_topics
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.warm_start import install_topics
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import LANES, Floats, load, splat, store, total
+from topicwire.operators.text.bags import Bags
 
 HELD_OUT = 0.2
 TOP_WORDS = 10

@@ -11,7 +11,7 @@ from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.algorithms.counts import EXACT_BELOW, Counts
 from topicwire.operators.algorithms.numerics import Array, new_generator, table_bytes
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.lanes import Floats
+from topicwire.operators.primitives.lanes import Floats
 
 _USED_SHARE = 0.05  # An article uses a topic that has this much of it, and half a token at least.
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.jit import inlined
-from topicwire.operators.lanes import LANES, Floats, Lanes, aligned, load, maximum, splat, store, whole_lanes
+from topicwire.operators.primitives.jit import inlined
+from topicwire.operators.primitives.lanes import LANES, Floats, Lanes, aligned, load, maximum, splat, store, whole_lanes
 
 Array = NDArray[np.float64]
 Generator = NDArray[np.int64]  # Each draw advances its first number.

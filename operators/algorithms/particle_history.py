@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from topicwire.operators.algorithms.counts import Counts
 from topicwire.operators.algorithms.numerics import copy_row
 from topicwire.operators.algorithms.sampling import UNASSIGNED, Assignments, add_token
-from topicwire.operators.byte_ops import unsigned
-from topicwire.operators.jit import inlined
-from topicwire.operators.lanes import Floats
+from topicwire.operators.primitives.byte_ops import unsigned
+from topicwire.operators.primitives.jit import inlined
+from topicwire.operators.primitives.lanes import Floats
 
 # Columns of `changes`. The last two link to the change before this one that has the same word, or the same article.
 _TOKEN, _OLD, _NEW, _FIRST, _END, BY_WORD, BY_ARTICLE, COLUMNS = range(8)

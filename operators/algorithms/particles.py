@@ -22,8 +22,8 @@ from topicwire.operators.algorithms.particle_history import (
     record,
 )
 from topicwire.operators.algorithms.sampling import redraw
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import Floats
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import Floats
 
 _UNSHARED_TOKENS = 1024  # The log has room for each particle to differ from the root in about this many tokens.
 

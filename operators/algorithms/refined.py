@@ -15,7 +15,7 @@ from topicwire.operators.algorithms.numerics import new_generator
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.algorithms.sampling import TOKEN_BYTES, mend_counts, new_sums, sample
 from topicwire.operators.algorithms.tuned import Srem
-from topicwire.operators.lanes import Floats
+from topicwire.operators.primitives.lanes import Floats
 
 _SORTING_PART = 3  # In the first third of the sweeps, common words are hurried towards few topics.
 _AVERAGED_PART = 3  # The result is the mean of the last third.

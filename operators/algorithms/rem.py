@@ -12,8 +12,19 @@ from topicwire.operators.algorithms.interface import Algorithm, Fitted, topic_us
 from topicwire.operators.algorithms.numerics import add, exp_digamma, table_bytes, topic_table
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.algorithms.responsibilities import Responsibilities, part_bytes, random_parts
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, Lanes, largest, load, maximum, prefetch, splat, store, total
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import (
+    LANES,
+    Floats,
+    Lanes,
+    largest,
+    load,
+    maximum,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 
 # The paper gives no prior for alpha. Under a weak one, the first few articles would settle it.
 PRIOR_EXPOSURE = 100.0

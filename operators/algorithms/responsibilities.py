@@ -11,8 +11,8 @@ from topicwire.operators.algorithms.counts import Counts
 from topicwire.operators.algorithms.interface import CountingAlgorithm
 from topicwire.operators.algorithms.numerics import Generator, add, copy_row, table_bytes, topic_table, uniform
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.jit import kernel
-from topicwire.operators.lanes import LANES, Floats, load, store, whole_lanes
+from topicwire.operators.primitives.jit import kernel
+from topicwire.operators.primitives.lanes import LANES, Floats, load, store, whole_lanes
 
 _RECOUNT_SWEEPS = 10  # Running sums in float32 drift, so they are made afresh this often.
 _CELLS_AT_ONCE = 1 << 20

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from topicwire.operators.algorithms.counts import EXACT_BELOW, Counts, add_counts
 from topicwire.operators.algorithms.numerics import Generator, topic_table, uniform
-from topicwire.operators.byte_ops import unsigned
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, count_above, load, prefetch, splat, store
+from topicwire.operators.primitives.byte_ops import unsigned
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import LANES, Floats, count_above, load, prefetch, splat, store
 
 UNASSIGNED = -1
 TOKEN_BYTES = 10  # In `Assignments`.

@@ -8,8 +8,8 @@ from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.algorithms.interface import Algorithm, Fitted
 from topicwire.operators.algorithms.numerics import table_bytes
 from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.eviction import max_new_words
-from topicwire.operators.model import Model
+from topicwire.operators.lda.eviction import max_new_words
+from topicwire.operators.lda.model import Model
 from topicwire.operators.options import ModelOptions
 
 _TOKENS_IN_A_STEP = 1 << 17

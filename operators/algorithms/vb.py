@@ -11,8 +11,8 @@ from topicwire.operators.algorithms.interface import CountingAlgorithm
 from topicwire.operators.algorithms.numerics import add, digamma, exp_digamma, table_bytes, topic_table
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.algorithms.responsibilities import part_bytes, random_parts, tally
-from topicwire.operators.jit import inlined, kernel
-from topicwire.operators.lanes import LANES, Floats, largest, load, maximum, splat, store, total
+from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.primitives.lanes import LANES, Floats, largest, load, maximum, splat, store, total
 
 _THETA, _INVERSE_SIZE, _WORD_PRIOR = range(3)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from topicwire.operators import Assignment
 from topicwire.operators.algorithms.corpus import Corpus, Size
 from topicwire.operators.algorithms.counts import EXACT_BELOW
-from topicwire.operators.bags import Bags
+from topicwire.operators.text.bags import Bags
 from topicwire.pipeline.assigning import assign, warn_of_repeats
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.progress_bar import Show

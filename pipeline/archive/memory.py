@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from topicwire.operators.algorithms.options import ALGORITHMS, DEFAULT, FitOptions
-from topicwire.operators.lanes import whole_lanes
+from topicwire.operators.primitives.lanes import whole_lanes
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.memory import usable_memory
 

@@ -12,7 +12,7 @@ from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
 from topicwire.pipeline.errors import RecoveryNeededError, UnavailableError, UserError
 from topicwire.pipeline.journal import Entry, encode_entry
-from topicwire.pipeline.kafka.cluster import DEFAULT_MAX_MESSAGE_BYTES, Cluster, error_of
+from topicwire.pipeline.kafka.cluster import DEFAULT_MAX_MESSAGE_BYTES, NO_TRANSACTIONS_REMEDY, Cluster, error_of
 from topicwire.pipeline.kafka.polling import Headers, offset_of
 from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.metrics import TRANSACTION_RETRIES
@@ -97,8 +97,7 @@ class Writer:
                 raise
             raise UnavailableError(
                 f"Kafka has not started transactions within {_INIT_SECONDS} s: {error_of(exception).str()}",
-                "With fewer than three brokers, set transaction.state.log.replication.factor=1 and "
-                "transaction.state.log.min.isr=1 on them.",
+                NO_TRANSACTIONS_REMEDY,
             ) from exception
 
     def commit(

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from topicwire.pipeline import metrics
 from topicwire.pipeline.journal import Delegation
 from topicwire.pipeline.service.context import Context
-from topicwire.pipeline.service.health import count_articles
 from topicwire.pipeline.service.leadership import Leadership
+from topicwire.pipeline.service.model_metrics import count_articles
 from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.service.output import report_unreadable
 

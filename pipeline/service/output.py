@@ -10,7 +10,7 @@ from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.reading.alarm import Alarm
 from topicwire.pipeline.reading.articles import Article, PassedOver, Reason, Unreadable
 from topicwire.pipeline.service.context import Context
-from topicwire.pipeline.service.health import count_articles
+from topicwire.pipeline.service.model_metrics import count_articles
 from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.service.outgoing import OutgoingRecords
 

@@ -10,7 +10,7 @@ from topicwire.operators import TopicOperator
 from topicwire.pipeline import metrics
 from topicwire.pipeline.journal import Offsets
 from topicwire.pipeline.report.overview import Overview
-from topicwire.pipeline.service.health import ModelGauges
+from topicwire.pipeline.service.model_metrics import ModelGauges
 from topicwire.pipeline.store import Stored
 
 STALL_SECONDS = 5

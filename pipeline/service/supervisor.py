@@ -17,8 +17,8 @@ from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.endpoints import serve_endpoints
-from topicwire.pipeline.service.health import announce_role
 from topicwire.pipeline.service.loop import TakeDuty, serve
+from topicwire.pipeline.service.model_metrics import announce_role
 from topicwire.pipeline.threads import Periodic, in_background
 
 STOP_DEADLINE_SECONDS = 25

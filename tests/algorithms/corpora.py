@@ -8,7 +8,7 @@ import numpy as np
 from tests.operators.planted import plant
 from topicwire.operators.algorithms.corpus import Corpus
 from topicwire.operators.algorithms.options import ALGORITHMS
-from topicwire.operators.bags import Bags
+from topicwire.operators.text.bags import Bags
 
 
 def corpus_of(articles):

@@ -8,7 +8,7 @@ from topicwire.operators.algorithms import sampling
 from topicwire.operators.algorithms.corpus import Corpus
 from topicwire.operators.algorithms.counts import EXACT_BELOW
 from topicwire.operators.algorithms.options import ALGORITHMS, FitOptions
-from topicwire.operators.bags import Bags
+from topicwire.operators.text.bags import Bags
 
 
 def repeated_article(counts, times):

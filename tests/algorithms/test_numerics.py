@@ -3,7 +3,7 @@ from numba import njit
 from scipy import special
 
 from topicwire.operators.algorithms.numerics import digamma, exp_digamma
-from topicwire.operators.lanes import load, store
+from topicwire.operators.primitives.lanes import load, store
 
 
 @njit

@@ -27,7 +27,7 @@ kernels = [
     if re.search(r"numba\b.*import|import numba|byte_ops import|^@(kernel|inlined)", path.read_text(), re.MULTILINE)
 ]
 # Instrumented, the model's module never frees its arrays.
-with atheris.instrument_imports(include=["topicwire", "tests"], exclude=[*kernels, "topicwire.operators.model"]):
+with atheris.instrument_imports(include=["topicwire", "tests"], exclude=[*kernels, "topicwire.operators.lda.model"]):
     target = importlib.import_module(f"tests.fuzz.{name}")
 for number, seed in enumerate(target.SEEDS):
     (corpus / f"seed-{number}").write_bytes(seed)

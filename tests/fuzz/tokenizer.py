@@ -2,7 +2,7 @@
 
 from tests.operators.test_tokenizer_rules import PIECES, assert_matches_reference
 from topicwire.operators import TopicOperator
-from topicwire.operators.folding import _attaches
+from topicwire.operators.text.folding import _attaches
 
 _PIECES = [*PIECES, "IT", "WHO", "U.S.", " ", "\n", "x" * 63, "é" * 64, "\u0301" * 29]
 SEEDS = [

@@ -7,7 +7,8 @@ import pytest
 from tests.operators.checks import ALL_CHECKS
 from tests.operators.planted import breaking_story, varied_texts
 from tests.operators.subprocesses import run_python
-from topicwire.operators import TopicOperator, engine, folding, segmenting
+from topicwire.operators import TopicOperator, engine
+from topicwire.operators.text import folding, segmenting
 
 
 @pytest.mark.parametrize("check", ALL_CHECKS)

@@ -2,8 +2,8 @@ import numpy as np
 
 from tests.operators.planted import varied_texts
 from topicwire.operators import TopicOperator
-from topicwire.operators.births import retire
-from topicwire.operators.likeness import Likeness
+from topicwire.operators.lda.births import retire
+from topicwire.operators.lda.likeness import Likeness
 
 
 def test_following_retirements_equals_measuring_afresh():

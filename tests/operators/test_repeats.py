@@ -4,7 +4,8 @@ from random import Random
 import pytest
 
 from tests.operators.planted import plant
-from topicwire.operators import TopicOperator, repeats
+from topicwire.operators import TopicOperator
+from topicwire.operators.text import repeats
 
 TEXTS = plant().texts
 STORY = " ".join(TEXTS[:4])

@@ -5,12 +5,13 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.corpus import default_tokenizer, each_bag
 from benchmarks.plain_srem import PlainSrem
 from tests.operators.planted import plant, varied_texts
-from topicwire.operators import ModelOptions, TopicOperator, learning, stories
+from topicwire.operators import ModelOptions, TopicOperator
 from topicwire.operators.algorithms.corpus import Corpus
 from topicwire.operators.algorithms.options import FitOptions
 from topicwire.operators.algorithms.rem import PaperSrem
-from topicwire.operators.bags import Bags
-from topicwire.operators.model import Model
+from topicwire.operators.lda import learning, stories
+from topicwire.operators.lda.model import Model
+from topicwire.operators.text.bags import Bags
 
 
 def learn(model, bags):

@@ -4,8 +4,8 @@ import sys
 import pytest
 import stopwordsiso
 
-from topicwire.operators.stop_words import stop_words_for
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.text.stop_words import stop_words_for
+from topicwire.operators.text.tokenizer import Tokenizer
 
 NEWS_WORDS = "interest world state research computer bill fire home million right won haven"
 
@@ -49,5 +49,7 @@ def test_an_unknown_language_names_the_known_ones(language):
 
 
 def test_numba_is_not_loaded():
-    script = "import sys, topicwire.operators.stop_words as s; s.stop_words_for('en'); print('numba' in sys.modules)"
+    script = (
+        "import sys, topicwire.operators.text.stop_words as s; s.stop_words_for('en'); print('numba' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -13,7 +13,7 @@ import pytest
 
 from tests.operators.test_tokenizer_rules import assert_matches_reference, unpack
 from topicwire.operators import tokenizer as tokenizer_module
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.text.tokenizer import Tokenizer
 
 
 def generated_articles(count):
@@ -95,7 +95,7 @@ def test_threads_may_share_a_frozen_tokenizer():
 
 def test_another_hash_seed_and_cpu_give_the_same_result(tmp_path):
     script = (
-        "import sys; from topicwire.operators.tokenizer import Tokenizer; tokenizer = Tokenizer(['ab'], 3000);"
+        "import sys; from topicwire.operators.text.tokenizer import Tokenizer; tokenizer = Tokenizer(['ab'], 3000);"
         "bags = tokenizer.encode(sys.stdin.buffer.read().decode().split('\\n'), grow=True);"
         "sys.stdout.buffer.write(b''.join(map(bytes, bags)) + tokenizer.dump())"
     )

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.operators import reference_tokenizer as reference
-from topicwire.operators.stop_words import stop_words_for
-from topicwire.operators.tokenizer import Tokenizer
+from topicwire.operators.text.stop_words import stop_words_for
+from topicwire.operators.text.tokenizer import Tokenizer
 
 EXAMPLES = [
     ("Oil PRICES rose.", "oil prices rose"),

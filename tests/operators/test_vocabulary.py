@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from topicwire.operators.byte_ops import PADDING
-from topicwire.operators.tokenizer import Tokenizer
-from topicwire.operators.vocabulary import Vocabulary
+from topicwire.operators.primitives.byte_ops import PADDING
+from topicwire.operators.text.tokenizer import Tokenizer
+from topicwire.operators.text.vocabulary import Vocabulary
 
 
 def test_entries_survive_growth():

@@ -1,0 +1,1 @@
+"""What all kernels are built from: how they are compiled, and instructions on vectors and bytes."""

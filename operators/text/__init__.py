@@ -1,0 +1,1 @@
+"""From texts to bags of word ids, and recognising repeats."""

@@ -1,0 +1,171 @@
+"""Text to word ids and counts, with a vocabulary that grows with the stream."""
+
+import copy
+import math
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from topicwire.operators.text.bags import Bags
+from topicwire.operators.text.counting import Rules, fill_bags, scan_space
+from topicwire.operators.text.folding import Folder
+from topicwire.operators.text.hashing import digests
+from topicwire.operators.text.passages import MAX_ARTICLES, MAX_BYTES, Passage, Text, checked, joined
+from topicwire.operators.text.plug_in import TokenizerFunction, as_lines
+from topicwire.operators.text.segmenting import segmented
+from topicwire.operators.text.string_table import MAX_WORD_BYTES
+from topicwire.operators.text.vocabulary import Vocabulary
+
+_NO_LIMIT = 2**62
+_FINAL_SIGMA = re.compile(r"σ$", re.MULTILINE)
+
+
+class _Folders(threading.local):
+    """Each thread has its own, since the kernels release the GIL."""
+
+    def __init__(self) -> None:
+        self.folder = Folder()
+
+
+_folders = _Folders()
+
+
+class Tokenizer:
+    """Splits articles into words, and numbers the words in the order in which the stream first uses them.
+
+    >>> tokenizer = Tokenizer(["the"], max_words=1000)
+    >>> bags = tokenizer.encode(["The U.K.'s oil, OPEC's oil"], grow=True)
+    >>> tokenizer.words(bags.words), bags.counts.tolist()
+    (['uk', 'oil', 'opec'], [1, 2, 1])
+
+    `words` is the `dump()` of an earlier tokenizer, and `split` replaces the built-in rules. Calls may overlap in
+    several threads if none of them grows.
+    """
+
+    def __init__(
+        self, stop_words: Sequence[str], max_words: int, words: bytes = b"", split: TokenizerFunction | None = None
+    ) -> None:
+        if max_words < 0:
+            raise ValueError(f"max_words cannot be negative, got {max_words}")
+        self.split = split
+        # Stop words are the vocabulary's first entries, so one look-up settles any token.
+        self.vocabulary = Vocabulary()
+        self.rules = Rules(is_split=split is not None, num_stop_words=0)
+        stop_words = checked(stop_words)
+        listed = _passage(stop_words)[1] if split is None else joined([as_lines(stop_words)])[0]
+        # An entry such as "WHO" stops the word on the first pass, and only then shows as an acronym.
+        for _ in range(2):
+            self._count(listed, _NO_LIMIT)
+            self.rules = self.rules._replace(num_stop_words=len(self.vocabulary))
+        self._max_words = max_words
+        self.vocabulary.load(words)
+        if len(self) > max_words:
+            raise ValueError(f"the vocabulary holds {len(self)} words, but max_words is {max_words}")
+
+    def __len__(self) -> int:
+        return len(self.vocabulary) - self.rules.num_stop_words
+
+    @property
+    def blocked(self) -> frozenset[int]:
+        """The digests of the words that get no id, and so count as unknown."""
+        return frozenset(self.vocabulary.table.blocked.tolist())
+
+    @blocked.setter
+    def blocked(self, blocked: frozenset[int]) -> None:
+        self.vocabulary.table = self.vocabulary.table._replace(blocked=np.array(sorted(blocked), np.int64))
+
+    def digests(self, words: Sequence[str]) -> list[int]:
+        """Of words as `words` spells them."""
+        lines = "".join(f"{word}\n" for word in words)
+        return list(map(int, digests((lines.replace("ς", "σ") if self.split is None else lines).encode())))
+
+    def spell(self, text: str) -> list[str]:
+        """The distinct words of a text, whether or not they are known or blocked."""
+        blank = self.keeping(np.zeros(0, np.int64))
+        blank.blocked, blank._max_words = frozenset(), _NO_LIMIT
+        blank.encode([text], grow=True)
+        return blank.words()
+
+    def mentions_blocked(self, text: str) -> bool:
+        return bool(self.blocked) and not self.blocked.isdisjoint(self.digests(self.spell(text)))
+
+    def unblocked_ids(self) -> NDArray[np.int64]:
+        return np.flatnonzero(~np.isin(digests(self.dump()), self.vocabulary.table.blocked))
+
+    def encode(self, texts: Iterable[str], *, grow: bool) -> Bags:
+        """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""
+        max_size = self.rules.num_stop_words + self._max_words if grow else 0
+        bags = [self._count(scanned, max_size) for _, scanned in self.passages(checked(texts))]
+        return _concatenate(bags) if bags else self._count(joined([])[0], 0)
+
+    def passages(self, texts: Sequence[str]) -> Iterator[Passage]:
+        """The texts, which are `checked`, in groups. A failure of `split` raises before the first."""
+        lines = None if self.split is None else iter([as_lines(self.split(text)) for text in texts])
+        remaining, left = iter(texts), len(texts)
+        while left:
+            folded, scanned = _passage(islice(remaining, MAX_ARTICLES), MAX_BYTES)
+            left -= len(folded.ends)
+            yield folded, scanned if lines is None else joined(islice(lines, len(folded.ends)))[0]
+
+    def keeping(self, ids: NDArray[np.int64]) -> Self:
+        """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
+        twin = copy.copy(self)
+        entries = np.concatenate([np.arange(self.rules.num_stop_words), self.rules.num_stop_words + ids])
+        twin.vocabulary = self.vocabulary.subset(entries)
+        return twin
+
+    def words(self, ids: ArrayLike | None = None) -> list[str]:
+        """The words with these ids, or all words in id order."""
+        lines = (self.dump() if ids is None else self._lines(np.asarray(ids, np.int64))).decode()
+        # Case folding loses the final form of sigma, without which a Greek word is misspelt.
+        return (_FINAL_SIGMA.sub("ς", lines) if self.split is None else lines).split("\n")[:-1]
+
+    def dump(self) -> bytes:
+        """The words in id order, in UTF-8, each followed by a newline."""
+        return self.vocabulary.dump(self.rules.num_stop_words)
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.vocabulary = self.vocabulary.copy()
+        return twin
+
+    def _lines(self, ids: NDArray[np.int64]) -> bytes:
+        if len(unknown := ids[ids.view(np.uint64) >= len(self)]):
+            raise IndexError(f"no word has id {unknown[0]}; the vocabulary holds {len(self)}")
+        return self.vocabulary.lines(self.rules.num_stop_words + ids)
+
+    def _count(self, text: Text, max_size: int) -> Bags:
+        """New words get ids until there are `max_size` entries."""
+        articles, length, vocabulary = len(text.ends), len(text.data), self.vocabulary
+        # A word has two letters and a separator at least, but a user's may have one letter.
+        max_tokens = length // (3 if self.split is None else 2)
+        if (room := min(max_size - len(vocabulary), max_tokens)) > 0:
+            vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
+        starts, unknown = np.empty(articles + 1, np.int64), np.empty(articles, np.int32)
+        words, counts = np.empty(max_tokens, np.int32), np.empty(max_tokens, np.int32)
+        scratch = np.empty(length, np.uint8), scan_space(vocabulary.capacity)
+        fill_bags(text, self.rules, vocabulary.table, max_size, *scratch, Bags(starts, words, counts, unknown))
+        return Bags(starts, words[: starts[-1]], counts[: starts[-1]], unknown)
+
+
+def _passage(articles: Iterable[str], max_bytes: float = math.inf) -> Passage:
+    text, is_ascii = joined(articles, max_bytes)
+    if is_ascii:
+        return text, text
+    folded = Text(*_folders.folder.fold(*text))
+    return folded, segmented(folded)
+
+
+def _concatenate(parts: list[Bags]) -> Bags:
+    lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+    return Bags(
+        starts=np.cumsum(lengths),
+        words=np.concatenate([part.words for part in parts]),
+        counts=np.concatenate([part.counts for part in parts]),
+        unknown=np.concatenate([part.unknown for part in parts]),
+    )
