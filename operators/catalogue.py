@@ -77,14 +77,15 @@ class Catalogue:
         An `idle` one has no new meaning yet, only stray words, and keeps its id and description until it is used.
         """
         for index, words in ranked_words.items():
-            if settled and _has_strayed(self._slots[index], words):
+            slot = self._slots[index]
+            if settled and _has_strayed(slot, words):
                 if idle[index]:
-                    words = self._slots[index].entry.words
+                    words = slot.entry.words
                 else:
                     self.retire(index, articles, None)
                     self._fill(index, articles)
-            slot = self._slots[index]
-            label_words = steady_label(slot.label_words if settled else [], words)
+                    slot = self._slots[index]
+            label_words = steady_label(slot.label_words, words) if settled else words[:LABEL_WORDS]
             label = slot.entry.label if slot.entry.named else " ".join(label_words) or slot.entry.label
             entry = replace(slot.entry, label=label, words=words, share=shares.item(index))
             self._slots[index] = _Slot(entry, label_words, slot.meaning if settled and slot.meaning else words)
@@ -211,10 +212,10 @@ def _has_strayed(slot: _Slot, words: list[str]) -> bool:
 
     The whole label must change at this very refresh, so that no subject moves to a new id under its old name.
     """
-    then, now = set(slot.meaning[:LABEL_WORDS]), set(words[:LABEL_WORDS])
-    if slot.entry.pinned or not then or not now.isdisjoint(slot.label_words):
+    now = set(words[:LABEL_WORDS])
+    if not now.isdisjoint(slot.label_words) or slot.entry.pinned or not slot.meaning:
         return False
-    return then.isdisjoint(words) and now.isdisjoint(slot.meaning)
+    return now.isdisjoint(slot.meaning) and set(slot.meaning[:LABEL_WORDS]).isdisjoint(words)
 
 
 def scrubbed(entry: CatalogueEntry, tokenizer: Tokenizer) -> CatalogueEntry:

@@ -34,6 +34,7 @@ from topicwire.operators.primitives.lanes import (
     LANES,
     Floats,
     Lanes,
+    above,
     as_tuple,
     gather,
     largest,
@@ -176,7 +177,8 @@ def _copy_chosen(word_topic: Floats, distinct_words: int, work: Workspace) -> No
 @inlined
 def _proportions(by_topic: Floats) -> Lanes:
     expected = load(by_topic, EXPECTED, 0)
-    discount = min(DISCOUNT, MAX_DISCOUNTED * largest(expected))
+    # The CPU guesses the answer, and need not wait for the largest.
+    discount = DISCOUNT if above(expected, DISCOUNT / MAX_DISCOUNTED) else MAX_DISCOUNTED * largest(expected)
     return (maximum(expected - discount, 0) + load(by_topic, ALPHA, 0)) * load(by_topic, FAVOUR, 0)
 
 
