@@ -50,8 +50,11 @@ class PassedOver(msgspec.Struct, gc=False):
 
 
 class Unreadable(msgspec.Struct, gc=False):
+    """`listed` has the items of a list of articles. A file can hold one, but a message has only one outcome."""
+
     reason: Reason
     detail: str
+    listed: list[Any] | None = None
 
 
 Reading = Article | Deletion | PassedOver | Unreadable

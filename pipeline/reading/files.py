@@ -18,7 +18,7 @@ from topicwire.pipeline.reading.articles import (
 from topicwire.pipeline.reading.entries import Batch
 from topicwire.pipeline.reading.file_ids import FileIds
 from topicwire.pipeline.reading.formats import entries_of
-from topicwire.pipeline.reading.messages import ArticleReader, SeveralArticles
+from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.reading.sources import Sources
 from topicwire.pipeline.settings import FieldSettings
 
@@ -83,7 +83,7 @@ class FileReader:
     def _read(self, batch: Batch, is_table: bool) -> tuple[Sequence[int], list[Reading]]:
         """With lists of articles opened, and without a table's filler."""
         lines, readings = batch[0], self._reader.read_decoded(batch[1])
-        if SeveralArticles in set(map(type, readings)):
+        if not is_table and Unreadable in set(map(type, readings)):
             numbered = [
                 (line, item) for line, whole in zip(lines, readings, strict=True) for item in self._opened(whole)
             ]
@@ -94,9 +94,9 @@ class FileReader:
         return [line for line, _ in numbered], [reading for _, reading in numbered]
 
     def _opened(self, whole: Reading) -> list[Reading]:
-        if not isinstance(whole, SeveralArticles):
+        if not (isinstance(whole, Unreadable) and whole.listed):
             return [whole]
-        items = [item if isinstance(item, dict) else _NOT_AN_OBJECT for item in whole.items]
+        items = [item if isinstance(item, dict) else _NOT_AN_OBJECT for item in whole.listed]
         return [reading for item in self._reader.read_decoded(items) for reading in self._opened(item)]
 
     def _usable(

@@ -40,12 +40,6 @@ class Parts(NamedTuple):
     text: Part
 
 
-class SeveralArticles(Unreadable):
-    """A message has one outcome, so it cannot be a list of articles. A file can."""
-
-    items: list[Any]
-
-
 class ArticleReader:
     def __init__(self, fields: FieldSettings) -> None:
         self._fields = fields
@@ -142,7 +136,7 @@ class ArticleReader:
             text = summary if summary.value or summary.was_not_resent or text.field is None else text
         return Parts(find_id(opened, fields.id_field), find_title(opened, fields.title_field), text)
 
-    def _several_articles(self, item: dict[Any, Any], opened: Opened) -> SeveralArticles | None:
+    def _several_articles(self, item: dict[Any, Any], opened: Opened) -> Unreadable | None:
         path = self._fields.text_field
         for scope in opened.scopes:
             # Beside a title, an object that holds a list is a body made of blocks.
@@ -154,7 +148,7 @@ class ArticleReader:
         if wrapped := wrapped_articles(item, path):
             field, items = wrapped
             detail = f"{field[:100]!r} holds a list of {len(items):,} articles; send each as a message of its own"
-            return SeveralArticles(Reason.NOT_AN_ARTICLE, detail, items)
+            return Unreadable(Reason.NOT_AN_ARTICLE, detail, items)
         return None
 
     def _lack(self, opened: Opened, title: Part, text: Part) -> str | None:

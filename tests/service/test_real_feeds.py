@@ -23,6 +23,7 @@ def test_every_kind_of_message_has_its_outcome_and_fits_the_schemas(make_rig):
     def noise(size):
         return random.Random(size).randbytes(size // 2).hex()
 
+    produce(rig, {"articles": [{"title": "Oil", "text": "oil"}, {"title": "Gas", "text": "gas"}]}, key="a list")
     for shape in SHAPES.values():
         produce(rig, shape)
     produce(rig, {"id": "large", "text": "oil", "padding": noise(2_000_000)})
@@ -38,7 +39,7 @@ def test_every_kind_of_message_has_its_outcome_and_fits_the_schemas(make_rig):
     replica = rig.start("--embed-article", "--filter", "desk!=sport")
     replica.wait_until(lambda: replica.metric("tombstones_total"), "the last message")
     counts = [replica.metric("passed_over_total", reason=reason) for reason in ("filtered", "unchanged")]
-    assert [*counts, replica.metric("deletions_total"), replica.metric("dead_letters_total")] == [1, 1, 2, 2]
+    assert [*counts, replica.metric("deletions_total"), replica.metric("dead_letters_total")] == [1, 1, 2, 3]
     replica.stop()
 
     *shapes, large, crowded, deletion, deletion_by_key = records = rig.records()
@@ -49,12 +50,13 @@ def test_every_kind_of_message_has_its_outcome_and_fits_the_schemas(make_rig):
     assert rig.received[rig.output][-1].value() is None
 
     letters = [{name: value.decode() for name, value in m.headers()} for m in rig.received[rig.dead_letters]]
-    assert ["topicwire.minimal" in letter for letter in letters] == [False, True]
+    assert ["topicwire.minimal" in letter for letter in letters] == [False, False, True]
+    assert "a list of 2 articles" in letters[0]["topicwire.detail"]
     validate("assignment", records)
     validate("dead-letter", letters)
     validate("catalogue-entry", [entry for history in rig.catalogue_history().values() for entry in history])
     assert schema("dead-letter")["properties"]["topicwire.reason"]["enum"] == list(Reason)
-    assert "Moved 1 dead letters" in (said := rig.command("redrive").stderr)
+    assert "Moved 2 dead letters" in (said := rig.command("redrive").stderr)
     assert "dropped 1 that were taken down" in said
 
 
