@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from tests.operators.test_tokenizer_rules import assert_matches_reference, unpack
-from topicwire.operators import tokenizer as tokenizer_module
+from topicwire.operators.text import tokenizer as tokenizer_module
 from topicwire.operators.text.tokenizer import Tokenizer
 
 
