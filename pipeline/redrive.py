@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import ExitStack, closing
-from operator import call
 from typing import NamedTuple
 
 from confluent_kafka import Message
@@ -10,27 +9,19 @@ from confluent_kafka import Message
 from topicwire.pipeline import dead_letters
 from topicwire.pipeline.errors import DeniedError, UserError
 from topicwire.pipeline.journal import Offsets
-from topicwire.pipeline.kafka.cluster import Cluster, is_compacted, positions, talking_to
+from topicwire.pipeline.kafka.cluster import Cluster, positions, talking_to
 from topicwire.pipeline.kafka.polling import headers_of, offset_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, GroupOffsets, Outgoing, Writer
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.reading.articles import Deletion, Reason, Unreadable
-from topicwire.pipeline.registry.reader import make_reader, open_registry
 from topicwire.pipeline.settings import FieldSettings
-
-# What becomes of a message with a schema when the registry is not the service's, or none is named.
-_UNDECODED = {Reason.NOT_UTF8, Reason.INVALID_MSGPACK, Reason.INVALID_SCHEMA_DATA}
-_MAY_BE_DELETED = "a later message with its key may be a delete event, which needs the service's --schema-registry"
-
-# An offset of the input for each partition and key.
-_Marks = dict[tuple[int, bytes | None], int]
+from topicwire.pipeline.takedowns import Position, Takedowns
 
 
-def redrive_dead_letters(cluster: Cluster) -> None:
+def redrive_dead_letters(cluster: Cluster, fields: FieldSettings) -> None:
     try:
         with talking_to(cluster), ExitStack() as resources:
-            _Redrive(cluster, resources).run()
+            _Redrive(cluster, fields, resources).run()
     except DeniedError as error:
         names = cluster.settings
         raise UserError(
@@ -46,11 +37,15 @@ class _Origin(NamedTuple):
     learned: bool
     minimal: bool
 
+    @property
+    def position(self) -> Position:
+        return self.partition, self.offset
+
 
 class _Redrive:
     """The group's offsets, committed with the copies, mark what was moved. Those letters are then deleted."""
 
-    def __init__(self, cluster: Cluster, resources: ExitStack) -> None:
+    def __init__(self, cluster: Cluster, fields: FieldSettings, resources: ExitStack) -> None:
         self._cluster, self._names = cluster, cluster.settings
         self._topic, self._group = self._names.dead_letter_topic, f"{self._names.pipeline_id}-redrive"
         self._input_shape, self._shape = cluster.input_shape(), cluster.dead_letter_shape()
@@ -58,8 +53,7 @@ class _Redrive:
         self._letters = resources.enter_context(closing(RangeReader(cluster, self._topic)))
         self._member = resources.enter_context(closing(cluster.consumer({"group.id": self._group})))
         self._writer = Writer(cluster, self._group, [self._names.input_topic, self._topic], 60)
-        self._superseded_at: _Marks = {}
-        self._undecoded_at: _Marks = {}
+        self._takedowns = Takedowns(cluster, fields)
 
     def run(self) -> None:
         cluster, partitions = self._cluster, range(self._shape.partitions)
@@ -71,7 +65,7 @@ class _Redrive:
         self._look_ahead(starts, ends)
         fates: Counter[str] = Counter()
         for partition, end, letters in self._letters.scan(self._shape.id, starts, ends):
-            current = [letter for letter in letters if not self._precedes(letter, self._superseded_at)]
+            current = [letter for letter in letters if not self._is_superseded(letter)]
             fates["dropped"] += len(letters) - len(current)
             fates.update("moved" if moved else "kept" for moved in self._send(current, {partition: end}))
         log.info(
@@ -81,31 +75,15 @@ class _Redrive:
         cluster.delete_below(self._topic, ends)
 
     def _look_ahead(self, starts: Offsets, ends: Offsets) -> None:
-        """Mark what follows each letter's key in the input: a takedown, or on a compacted input any message."""
-        keys, dead = set(), set()
-        oldest: Offsets = {}
         for _, _, letters in self._letters.scan(self._shape.id, starts, ends):
             for letter in letters:
-                if (origin := self._origin(letter)) and (key := self._key(letter, origin)) is not None:
-                    keys.add((origin.partition, key))
-                    dead.add((origin.partition, origin.offset))
-                    oldest[origin.partition] = min(origin.offset, oldest.get(origin.partition, origin.offset))
-        cluster, topic = self._cluster, self._names.input_topic
-        compacted = is_compacted(cluster.topic_config(topic))
-        reader = make_reader(FieldSettings(), open_registry(self._names.schema_registry, cluster.properties, call))
-        input_ends = cluster.end_offsets(topic, oldest, committed=True)
-        for partition, _, messages in self._input.scan(self._input_shape.id, oldest, input_ends):
-            for message in (message for message in messages if (partition, message.key()) in keys):
-                value, offset = message.value(), offset_of(message)
-                if compacted or value is None or type(reading := reader.read(value, headers_of(message))) is Deletion:
-                    self._superseded_at[partition, message.key()] = offset
-                # One that is a dead letter itself goes back too, and still comes last.
-                elif type(reading) is Unreadable and reading.reason in _UNDECODED and (partition, offset) not in dead:
-                    self._undecoded_at[partition, message.key()] = offset
+                if (origin := self._origin(letter)) and (original := self._original(letter, origin)) is not None:
+                    self._takedowns.add(origin.position, original)
+        self._takedowns.look_ahead(self._input)
 
-    def _precedes(self, letter: Message, marks: _Marks) -> bool:
+    def _is_superseded(self, letter: Message) -> bool:
         origin = self._origin(letter)
-        return origin is not None and marks.get((origin.partition, self._key(letter, origin)), -1) > origin.offset
+        return origin is not None and self._takedowns.is_superseded(origin.position)
 
     def _send(self, letters: list[Message], done: Offsets) -> list[bool]:
         """Return which went back. One that cannot is written to the dead-letter topic again."""
@@ -135,10 +113,6 @@ class _Redrive:
         found = self._input.read(self._input_shape.id, [(origin.partition, origin.offset, origin.offset + 1)])
         return found[0] if found else None
 
-    def _key(self, letter: Message, origin: _Origin) -> bytes | None:
-        original = self._original(letter, origin)
-        return None if original is None else original.key()
-
     def _returned(self, letter: Message) -> Outgoing:
         origin = self._origin(letter)
         if origin is None:
@@ -146,8 +120,8 @@ class _Redrive:
         message = self._original(letter, origin)
         if message is None:
             return self._kept(letter, "its bytes have expired from the input topic")
-        if self._precedes(letter, self._undecoded_at):
-            return self._kept(letter, _MAY_BE_DELETED)
+        if doubt := self._takedowns.doubt(origin.position):
+            return self._kept(letter, doubt)
         headers = dead_letters.senders_own(headers_of(message))
         if origin.learned:
             headers.append((dead_letters.LEARNED, "true"))

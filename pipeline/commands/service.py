@@ -134,13 +134,13 @@ def skip(partition: int, offset: int, kafka: KafkaSettings) -> None:
 
 
 @click.command()
-@with_settings(kafka=KafkaSettings)
-def redrive(kafka: KafkaSettings) -> None:
+@with_settings(kafka=KafkaSettings, fields=FieldSettings)
+def redrive(kafka: KafkaSettings, fields: FieldSettings) -> None:
     """Move dead letters back to the input topic, once their cause is fixed."""
     from topicwire.pipeline.kafka.cluster import Cluster
     from topicwire.pipeline.redrive import redrive_dead_letters
 
-    redrive_dead_letters(Cluster(kafka))
+    redrive_dead_letters(Cluster(kafka), fields)
 
 
 @click.command()

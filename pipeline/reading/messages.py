@@ -51,7 +51,10 @@ class ArticleReader:
 
     def read_all(self, values: Sequence[bytes], headers: Sequence[Any]) -> list[Reading]:
         """A reading for each message, given its value and its headers."""
-        return self.read_decoded(decode_all(values))
+        return self.read_decoded(self.decode_all(values, headers))
+
+    def decode_all(self, values: Sequence[bytes], headers: Sequence[Any]) -> list[Decoded]:
+        return decode_all(values)
 
     def read_decoded(self, items: Sequence[Decoded]) -> list[Reading]:
         """Most articles have strings in the first fields that `search` would try, and are spared it."""
@@ -169,6 +172,15 @@ def _is_in_columns(opened: Opened) -> bool:
     if not (layout.ids and layout.bodies and type(ids := item[layout.ids[0]]) is list):
         return False
     return type(texts := item[layout.bodies[0]]) is list and len(texts) == len(ids) > 1
+
+
+def deleted_id(deletion: Deletion, key: bytes | None, fields: FieldSettings) -> str | None:
+    return deletion.id or (key and id_in_key(key, fields)) or key_text(key)
+
+
+def key_text(key: bytes | None) -> str | None:
+    # A binary key would make an unreadable id.
+    return text if key and (text := key.decode(errors="surrogateescape")).isprintable() else None
 
 
 def id_in_key(key: bytes, fields: FieldSettings) -> str | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.kafka.properties import Kind, Properties
-from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, TOO_LARGE, Reading, Reason, Unreadable
+from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES, TOO_LARGE, Reason, Unreadable
 from topicwire.pipeline.reading.decoding import Decoded, decode, unless_too_deep
 from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.settings import FieldSettings
@@ -77,8 +77,8 @@ class _RegistryReader(ArticleReader):
         super().__init__(fields)
         self._registry = registry
 
-    def read_all(self, values: Sequence[bytes], headers: Sequence[Any]) -> list[Reading]:
-        return self.read_decoded(list(map(self._decode, values, headers)))
+    def decode_all(self, values: Sequence[bytes], headers: Sequence[Any]) -> list[Decoded]:
+        return list(map(self._decode, values, headers))
 
     def _decode(self, value: bytes, headers: Any) -> Decoded:
         # A header holds just what would otherwise stand in front of the message.

@@ -9,7 +9,7 @@ from topicwire.pipeline.kafka.cluster import is_compacted
 from topicwire.pipeline.kafka.polling import Headers
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, RECORD_OVERHEAD_BYTES, Outgoing
 from topicwire.pipeline.reading.articles import NAMELESS_DELETION, Article, Deletion, Reason, Unreadable
-from topicwire.pipeline.reading.messages import id_in_key
+from topicwire.pipeline.reading.messages import deleted_id, key_text
 from topicwire.pipeline.records import KafkaSource, RecordEncoder, make_records
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.outcomes import Outcome, in_slices
@@ -76,11 +76,11 @@ class OutgoingRecords:
         if key is None and self._needs_keys and type(reading) is not Unreadable:
             outcome.reading = _NO_KEY
         elif type(reading) is Deletion and not reading.id:
-            deleted = (key and id_in_key(key, self._context.fields)) or _key_text(key)
+            deleted = deleted_id(reading, key, self._context.fields)
             outcome.reading = Deletion(deleted) if deleted else NAMELESS_DELETION
 
     def _stand_in_id(self, outcome: Outcome) -> str:
-        return _key_text(outcome.message.key()) or f"{self._names.input_topic}:{outcome.partition}:{outcome.offset}"
+        return key_text(outcome.message.key()) or f"{self._names.input_topic}:{outcome.partition}:{outcome.offset}"
 
     def _sources(self, outcomes: list[Outcome]) -> list[KafkaSource]:
         topic = self._names.input_topic
@@ -107,11 +107,6 @@ class OutgoingRecords:
 
 def _too_large(value: bytes) -> Unreadable:
     return Unreadable(Reason.UNDELIVERABLE, f"its record of {len(value):,} bytes is too large for the output")
-
-
-def _key_text(key: bytes | None) -> str | None:
-    # A binary key would make an unreadable id.
-    return text if key and (text := key.decode(errors="surrogateescape")).isprintable() else None
 
 
 def _travelling(headers: Headers) -> Headers:

@@ -1,6 +1,7 @@
 """An operator's commands, on a service that is running and on one that is not."""
 
 import json
+import re
 import time
 from datetime import UTC, datetime
 
@@ -105,6 +106,38 @@ def test_redrive_undoes_no_takedown_and_replaces_no_newer_value(make_rig, policy
     assert f"dropped {3 - len(returned)}" in rig.command("redrive").stderr
     rig.drain("--text-field", "copy")
     assert [record["id"] for record in rig.records()] == ["revision", *returned]
+
+
+def send_event(rig, partition, key=None, **fields):
+    """Each has a later timestamp than the last."""
+    time.sleep(0.005)
+    rig.send(Sent(None, None, key, json.dumps(fields).encode()), partition)
+    rig.producer.flush()
+
+
+def test_redrive_matches_takedowns_by_id_on_a_feed_without_keys(make_rig):
+    rig = make_rig(partitions=3)
+    send_event(rig, 2, ref="published again", deleted=True)
+    for name in ("published again", "deleted here", "deleted where no letter is", "deleted before a letter"):
+        send_event(rig, 0, ref=name, copy="oil prices")
+    for partition, name in enumerate(("deleted here", "deleted before a letter", "deleted where no letter is")):
+        send_event(rig, partition, ref=name, deleted=True)
+    send_event(rig, 1, ref="kept", copy="oil prices")
+    rig.drain("--id-field", "ref")
+    assert re.search("--id-field.*Moved 1 .*kept 4, and dropped 0", rig.command("redrive").stderr, re.DOTALL)
+    assert re.search("Moved 1 .*kept 0, and dropped 3", rig.command("redrive", "--id-field", "ref").stderr)
+    rig.drain("--id-field", "ref", "--text-field", "copy")
+    assert sorted(record["id"] for record in rig.records() if "deleted" not in record) == ["kept", "published again"]
+
+
+def test_redrive_drops_no_article_that_only_shares_its_key_with_a_deleted_one(make_rig):
+    rig = make_rig(partitions=1)
+    for name in ("kept", "deleted"):
+        send_event(rig, 0, b"city desk", id=name, copy="oil prices")
+    send_event(rig, 0, b"city desk", id="deleted", deleted=True)
+    rig.drain()
+    assert re.search("--id-field.*Moved 0 .*kept 1, and dropped 1", rig.command("redrive").stderr, re.DOTALL)
+    assert re.search("Moved 1 .*kept 0, and dropped 0", rig.command("redrive", "--id-field", "id").stderr)
 
 
 def test_impossible_commands_are_refused_and_change_nothing(rig):
