@@ -1,5 +1,7 @@
 """How alike a model's topics are, for choosing which to retire and who succeeds them."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,9 +21,12 @@ class Likeness:
         self._model = model
         self._squares = np.zeros((1, model.word_topic.shape[1]), np.float32)
         self._products: dict[int, Floats] = {}
-        used, weight = model.progress["vocabulary"][0], model.progress["weight"][0]
-        self._words = np.flatnonzero(model.word_totals[:used] > COMPARED_WORD_COUNT * weight)
         _add_squares(model, self._words, self._squares)
+
+    @cached_property
+    def _words(self) -> NDArray[np.int64]:
+        used, weight = self._model.progress["vocabulary"][0], self._model.progress["weight"][0]
+        return np.flatnonzero(self._model.word_totals[:used] > COMPARED_WORD_COUNT * weight)
 
     def cosines(self, slots: NDArray[np.int64]) -> NDArray[np.float64]:
         """A row for each of these topics, with a column for every topic and a zero in its own."""
@@ -39,7 +44,9 @@ class Likeness:
     def follow(self, retired: int, successor: int | None) -> None:
         """Take in the retirement of a topic whose `cosines` were asked for."""
         own = self._products.pop(retired)
-        if successor is not None:
+        if successor is None:
+            del self._words  # Its counts have left the model, so some words' totals may now be zero.
+        else:
             self._squares[0, successor] += 2 * own[successor] + self._squares[0, retired]
             self._products.pop(successor, None)
         for products in self._products.values():

@@ -17,3 +17,15 @@ def test_following_retirements_equals_measuring_afresh():
         likeness.follow(slot, successor)
         slots = slots[slots != slot]
         np.testing.assert_allclose(likeness.cosines(slots), Likeness(statistics).cosines(slots), atol=1e-5)
+
+
+def test_words_that_left_with_a_topic_are_compared_no_more():
+    operator = TopicOperator(3)
+    operator.process(["oil gas coal"])
+    operator.replace_topics(np.array([[50.0, 0, 0], [0, 50, 50], [0, 50, 50]]), np.ones(3))
+    statistics = operator._parts.model.statistics
+    likeness = Likeness(statistics)
+    likeness.cosines(np.array([0]))
+    retire(statistics, 0, None)
+    likeness.follow(0, None)
+    np.testing.assert_allclose(likeness.cosines(np.array([1])), [[0, 0, 1]], atol=1e-6)
