@@ -38,7 +38,7 @@ def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int 
         if only is not None:
             bars[0, :only] = bars[0, only + 1 :] = np.inf
         _rank(statistics, words, inverse_sizes, bars, best)
-    best = best if only is None else best[only : only + 1]
+    best = np.sort(best if only is None else best[only : only + 1])[:, ::-1]
     is_filled = best > 0
     spelled = tokenizer.words(~best[is_filled] & _WORD_BITS)
     return [spelled[start:end] for start, end in pairwise([0, *accumulate(is_filled.sum(axis=1).tolist())])]
@@ -48,7 +48,7 @@ def distinctive_words(model: Model, tokenizer: Tokenizer, count: int, only: int 
 def _rank(
     model: Statistics, words: NDArray[np.int64], inverse_sizes: Floats, bars: Floats, best: NDArray[np.int64]
 ) -> None:
-    """Fill in each topic's `best`, and overwrite `words`. A topic's bar is the score of its last, which few pass."""
+    """Fill in each topic's `best`, unsorted, and overwrite `words`. Its bar is its lowest score, which few pass."""
     for first in range(0, len(words), _WORDS_AT_ONCE):
         least_total, contenders = _least_total(model, inverse_sizes, bars), 0
         for index in range(first, min(first + _WORDS_AT_ONCE, len(words))):
@@ -90,15 +90,20 @@ def _rank_word(model: Statistics, word: int, inverse_sizes: Floats, bars: Floats
 
 
 @inlined
-def _insert(word: int, score: float, best: NDArray[np.int64]) -> float:
-    """Put the word in its place, and return the last score.
+def _insert(word: int, score: float, heap: NDArray[np.int64]) -> float:
+    """Put the word in the place of the lowest, which a heap has first, and return the score that is now lowest.
 
     An entry is a score's bits above a word's inverted bits, so entries sort by score and then by age, with no branch.
     """
     entry = np.int64(np.float32(score).view(np.int32)) << 32 | (~word & _WORD_BITS)
-    for place in range(len(best)):
-        best[place], entry = max(best[place], entry), min(best[place], entry)
-    return float(np.int32(best[-1] >> 32).view(np.float32))
+    place, last = 0, len(heap) - 1
+    while 2 * place < last:
+        left = 2 * place + 1
+        child = left + (heap[unsigned(min(left + 1, last))] < heap[unsigned(left)])
+        lower = heap[unsigned(child)]
+        heap[unsigned(place)], entry, place = min(lower, entry), max(lower, entry), child
+    heap[unsigned(place)] = entry
+    return float(np.int32(heap[0] >> 32).view(np.float32))
 
 
 def steady_label(label_words: list[str], ranked: list[str]) -> list[str]:
