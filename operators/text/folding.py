@@ -117,16 +117,16 @@ class Folder:
         return folded, folded_ends
 
     def _forget(self) -> None:
-        self._clusters = Vocabulary()
-        self._expansion = 1
         # The two large arrays take memory only for the scripts in use.
-        self._answers = _Answers(
+        answers = _Answers(
             kinds=np.zeros(0x110000, np.uint8),
             entries=np.zeros(0x110000, np.int32),
             starts=np.zeros(1, np.int64),
             folded=np.zeros(PADDING, np.uint8),
             known=0,
         )
+        # In one step, so that Ctrl-C cannot leave this thread with answers to other clusters.
+        self._clusters, self._answers, self._expansion = Vocabulary(), answers, 1
 
     def _answer_new_clusters(self) -> None:
         kinds, entries, starts, folded, known = self._answers

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from tests.operators.test_tokenizer_rules import assert_matches_reference, unpack
+from topicwire.operators.text import folding
 from topicwire.operators.text import tokenizer as tokenizer_module
 from topicwire.operators.text.tokenizer import Tokenizer
 
@@ -138,3 +139,17 @@ def test_a_bad_batch_is_refused_whole(texts):
 def test_contradictory_arguments_are_refused(max_words, words, message):
     with pytest.raises(ValueError, match=message):
         Tokenizer(["the"], max_words, words)
+
+
+def test_ctrl_c_while_the_folder_forgets_leaves_it_working(monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    tokenizer = Tokenizer([], 100)
+    assert tokenizer.spell("Ελλάδα") == ["ελλάδα"]
+    with monkeypatch.context() as patch:
+        patch.setattr(folding, "_MAX_REMEMBERED", 0)
+        patch.setattr(folding, "_Answers", lambda **_: interrupt())
+        with pytest.raises(KeyboardInterrupt):
+            tokenizer.spell("Ελλάδα")
+    assert tokenizer.spell("Zürich Ελλάδα") == ["zürich", "ελλάδα"]
