@@ -17,7 +17,7 @@ from topicwire.operators.labels import distinctive_words
 from topicwire.operators.lda.eviction import max_new_words, surviving_words
 from topicwire.operators.lda.model import Model
 from topicwire.operators.lda.stored_model import dump_model, load_model
-from topicwire.operators.lda.warm_start import history_of, install_topics
+from topicwire.operators.lda.warm_start import check_archive, history_of, install_topics
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.text.bags import Bags
 from topicwire.operators.text.plug_in import TokenizerFunction
@@ -108,6 +108,8 @@ class Parts:
     def replace_topics(
         self, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating], archive: Bags | None
     ) -> None:
+        if archive is not None:
+            check_archive(archive, self.model.vocabulary_size)
         install_topics(self.model.statistics, self.options, word_topic, topic_uses)
         self.catalogue = Catalogue(self.options.num_topics)
         self.close_period()
@@ -137,6 +139,11 @@ class Parts:
         return twin
 
     def dump(self) -> dict[str, Any]:
+        if self.model.vocabulary_size > self.options.max_words:
+            # A signal's handler has come between an article and its upkeep, without which this would not load.
+            twin = self.copy()
+            twin.keep_up([])
+            return twin.dump()
         return {
             "options": asdict(self.options),
             "former_sizes": sorted(self.former_sizes),

@@ -118,8 +118,8 @@ class TopicOperator:
             for passage in self._parts.tokenizer.passages(listed):
                 own_ids = NO_IDS if remaining_ids is None else packed_ids(islice(remaining_ids, len(passage[0].ends)))
                 assignments += label_passage(self._parts, passage, own_ids, learn=True, all_topics=all_topics)
-        except KeyboardInterrupt:
-            # The model is whole after any article, once the upkeep that it made due is done.
+        except BaseException:
+            # A signal's handler may raise anything. The model is whole after any article, once its upkeep is done.
             self._parts.keep_up([])
             raise
         return assignments

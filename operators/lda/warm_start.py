@@ -38,6 +38,16 @@ def install_topics(
     model.topic_activity[:] = model.topic_totals * (progress["activity"][0] / progress["tokens"][0])
 
 
+def check_archive(archive: Bags, vocabulary_size: int) -> None:
+    """The kernel trusts its indexes."""
+    starts, words, counts, unknown = archive
+    has_shape = len(starts) == len(unknown) + 1 and len(words) == len(counts)
+    if not has_shape or np.diff(starts, prepend=0, append=len(words)).min() < 0 or counts.min(initial=1) < 1:
+        raise ValueError("the archive's arrays are not such as `encode` gives")
+    if words.min(initial=0) < 0 or words.max(initial=-1) >= vocabulary_size:
+        raise ValueError("the archive holds a word id that the vocabulary lacks: encode it again with this operator")
+
+
 def history_of(model: Model, ids: Sequence[int], archive: Bags) -> History:
     """By the topics as they are now. The archive stands for all articles so far, though it may lack the wordless."""
     history, size = History(), len(archive.unknown)

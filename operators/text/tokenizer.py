@@ -115,13 +115,13 @@ class Tokenizer:
     def keeping(self, ids: NDArray[np.int64]) -> Self:
         """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
         twin = copy.copy(self)
-        entries = np.concatenate([np.arange(self.rules.num_stop_words), self.rules.num_stop_words + ids])
+        entries = np.concatenate([np.arange(self.rules.num_stop_words), self._entries(ids)])
         twin.vocabulary = self.vocabulary.subset(entries)
         return twin
 
     def words(self, ids: ArrayLike | None = None) -> list[str]:
         """The words with these ids, or all words in id order."""
-        lines = (self.dump() if ids is None else self._lines(np.asarray(ids, np.int64))).decode()
+        lines = (self.dump() if ids is None else self.vocabulary.lines(self._entries(ids))).decode()
         # Case folding loses the final form of sigma, without which a Greek word is misspelt.
         return (_FINAL_SIGMA.sub("ς", lines) if self.split is None else lines).split("\n")[:-1]
 
@@ -134,10 +134,12 @@ class Tokenizer:
         twin.vocabulary = self.vocabulary.copy()
         return twin
 
-    def _lines(self, ids: NDArray[np.int64]) -> bytes:
-        if len(unknown := ids[ids.view(np.uint64) >= len(self)]):
+    def _entries(self, ids: ArrayLike) -> NDArray[np.int64]:
+        """Where the vocabulary has these words."""
+        numbers: NDArray[np.int64] = np.asarray(ids, np.int64)
+        if len(unknown := numbers[numbers.view(np.uint64) >= len(self)]):
             raise IndexError(f"no word has id {unknown[0]}; the vocabulary holds {len(self)}")
-        return self.vocabulary.lines(self.rules.num_stop_words + ids)
+        return self.rules.num_stop_words + numbers
 
     def _count(self, text: Text, max_size: int) -> Bags:
         """New words get ids until there are `max_size` entries."""

@@ -87,6 +87,41 @@ def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch,
     assert resumed.to_bytes() == undisturbed.to_bytes()
 
 
+@pytest.mark.usefixtures("ctrl_c_works")
+def test_a_handler_of_ctrl_c_may_save_the_model_and_exit(monkeypatch):
+    def save_and_exit(*_):
+        saved.append(operator.to_bytes())
+        raise SystemExit
+
+    saved, operator, undisturbed = [], TopicOperator(8, max_words=10), TopicOperator(8, max_words=10)
+    undisturbed.process(PLANTED.texts[:1])
+    signal.signal(signal.SIGINT, save_and_exit)
+    monkeypatch.setattr(labelling, "TopicWeight", lambda *_: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(SystemExit):
+        operator.process(PLANTED.texts)
+    assert operator.vocabulary_size <= 10
+    assert saved == [operator.to_bytes()] == [undisturbed.to_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("field", "change"),
+    [
+        ("words", lambda words: words + 10**8),
+        ("words", lambda words: words - 1),
+        ("starts", lambda starts: starts * 2),
+        ("starts", lambda starts: starts[:-1]),
+        ("counts", lambda counts: counts[:-1]),
+        ("counts", lambda counts: -counts),
+    ],
+)
+def test_an_archive_that_the_kernel_could_not_trust_is_refused(trained, field, change):
+    before, bags = trained.to_bytes(), trained.encode(PLANTED.texts)
+    archive = bags._replace(**{field: change(getattr(bags, field))})
+    with pytest.raises(ValueError, match="the archive"):
+        trained.replace_topics(np.ones((trained.vocabulary_size, 8)), np.ones(8), archive)
+    assert trained.to_bytes() == before
+
+
 def test_any_iterable_will_do():
     texts = PLANTED.texts * 4
     assert TopicOperator(8).process(iter(texts)) == TopicOperator(8).process(texts)
@@ -135,6 +170,12 @@ def test_topics_are_ranked_by_distinctive_words(trained):
     assert [topic.share for topic in topics] == pytest.approx(counts.sum(axis=0) / counts.sum(), abs=1e-4)
     assert all(topic.label == topics[topic.id].label for topic in trained.infer(PLANTED.texts[:1])[0].topics)
     assert trained.topics(top_words=0)[0].words == []
+
+
+def test_a_longer_list_of_words_begins_with_the_shorter(trained):
+    whole = [topic.words for topic in trained.topics(top_words=10**9)]
+    for count in (1, 2, 3, 8, 31, 100):
+        assert [topic.words for topic in trained.topics(count)] == [words[:count] for words in whole]
 
 
 def test_export_gives_smoothed_distributions(trained):
