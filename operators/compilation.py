@@ -40,7 +40,7 @@ def _trained() -> TopicOperator:
 
 @functools.cache
 def compile_kernels() -> None:
-    """Compile or load every kernel, by using each, so that no later call pauses for one. Once in a process will do."""
+    """Compile or load every kernel that a stream needs, by using each, so that no later call pauses for one."""
     operator = TopicOperator.from_bytes(_trained().to_bytes())
     operator.process(["naïve words"])
     operator.topics()

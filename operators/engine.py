@@ -76,7 +76,8 @@ def advance(
     """Label the articles from number `first` on. Returns how many, how many topics they have, and if upkeep is due.
 
     Unless `learn_until` is 0, it learns all but repeats, and stops for upkeep: at that count of articles learned, when
-    the model needs attention, and when the next article might lack room. `text` has room for two copies of the passage.
+    the model needs attention, and when the next article might lack room. `text` is scratch for `screen`, and then for
+    `count_words`.
     """
     (folded, scanned), (scan, words, counts, work, results) = passage, scratch
     progress, done = model.progress[0], 0

@@ -24,15 +24,7 @@ from topicwire.operators.lda.workspace import (
 )
 from topicwire.operators.primitives.byte_ops import unsigned, wrapping_product
 from topicwire.operators.primitives.jit import inlined, kernel
-from topicwire.operators.primitives.lanes import (
-    LANES,
-    load,
-    maximum,
-    prefetch,
-    smallest,
-    splat,
-    store,
-)
+from topicwire.operators.primitives.lanes import LANES, load, maximum, prefetch, smallest, splat, store
 from topicwire.operators.primitives.tiles import row_totals, zero_tile
 
 JITTER = 0.05  # A topic's start on an article varies this much, which lets the seed choose among equals.

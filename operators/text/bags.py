@@ -1,4 +1,4 @@
-"""Articles as word ids and counts: what the tokenizer gives the kernel."""
+"""Articles as word ids and counts: what `encode` gives, for the batch algorithms and the history of an archive."""
 
 from typing import NamedTuple
 

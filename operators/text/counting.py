@@ -5,11 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import (
-    CASE_BIT,
-    Bytes,
-    unsigned,
-)
+from topicwire.operators.primitives.byte_ops import CASE_BIT, Bytes, unsigned
 from topicwire.operators.primitives.jit import inlined, kernel
 from topicwire.operators.primitives.lanes import prefetch
 from topicwire.operators.text.acronyms import is_acronym, may_be_acronym

@@ -19,7 +19,7 @@ from topicwire.operators.primitives.byte_ops import (
     word_bits,
 )
 from topicwire.operators.primitives.jit import inlined
-from topicwire.operators.text.string_table import MAX_WORD_BYTES
+from topicwire.operators.text.string_table import MAX_WORD_BYTES, NEWLINE
 
 
 def _byte_set(members: bytes) -> NDArray[np.bool_]:
@@ -35,7 +35,7 @@ _STRETCH = 32 * BLOCK  # An article is read this many bytes at a time, so that i
 _EDGES_AT_ONCE = BLOCK // 2
 MAX_SPANS = _STRETCH + 2 * BLOCK
 _LENGTH_BITS = MAX_WORD_BYTES.bit_length()
-_APOSTROPHE, _DOT, _AT, _SPACE, _NEWLINE, _CAPITAL_A = b"'.@ \nA"
+_APOSTROPHE, _DOT, _AT, _SPACE, _CAPITAL_A = b"'.@ A"
 
 _WORD_BYTES = (string.ascii_lowercase + string.digits).encode() + bytes(range(0x80, 0x100))
 _IN_WORD = _byte_set(_WORD_BYTES)
@@ -68,7 +68,7 @@ def span(token: int) -> tuple[int, int]:
 
 @inlined
 def copy_with_case_bit(written: Bytes, length: int, text: Bytes, case_bit: int) -> bool:
-    """Returns False only if the article has no "@"."""
+    """Copy whole blocks, with `case_bit` set in the capitals. Returns False only if the article has no "@"."""
     nearest = np.uint8(0xFF)
     for position in range(whole_blocks(length)):
         byte = written[position]
@@ -79,9 +79,10 @@ def copy_with_case_bit(written: Bytes, length: int, text: Bytes, case_bit: int) 
 
 @inlined
 def find_lines(text: Bytes, start: int, length: int, spans: NDArray[np.int64]) -> tuple[int, int]:
+    """`find_words` for the words of a plug-in tokenizer. Returns their number, and the next call's `start`."""
     found = 0
     for end in range(start, length):
-        if text[end] == _NEWLINE:
+        if text[end] == NEWLINE:
             spans[found] = start << _LENGTH_BITS | (end - start)
             found, start = found + 1, end + 1
             if found == _STRETCH:

@@ -119,8 +119,9 @@ def _same_tail(table: Table, entry: int, text: Bytes, start: int, end: int) -> b
 @kernel
 def copy_lines(table: Table, entries: NDArray[np.int64], lines: Bytes) -> None:
     end = 0
-    for index in range(len(entries)):
-        end = copy_bytes(table.spellings, table.starts[entries[index]], table.starts[entries[index] + 1], lines, end)
+    for position in range(len(entries)):
+        entry = entries[position]
+        end = copy_bytes(table.spellings, table.starts[entry], table.starts[entry + 1], lines, end)
 
 
 @inlined
