@@ -3,22 +3,44 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import closing
+from queue import SimpleQueue
 from typing import TypeVar
 
 Result = TypeVar("Result")
 
 
 def in_background(task: Callable[[], Result], name: str) -> Future[Result]:
-    finished: Future[Result] = Future()
+    with closing(Background(name)) as background:
+        return background.start(task)
 
-    def run() -> None:
-        try:
-            finished.set_result(task())
-        except BaseException as error:
-            finished.set_exception(error)
 
-    threading.Thread(target=run, name=name, daemon=True).start()
-    return finished
+class Background:
+    """One thread that runs tasks in turn, and ends after the last that came before `close`."""
+
+    def __init__(self, name: str) -> None:
+        self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        threading.Thread(target=self._work, name=name, daemon=True).start()
+
+    def start(self, task: Callable[[], Result]) -> Future[Result]:
+        finished: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                finished.set_result(task())
+            except BaseException as error:
+                finished.set_exception(error)
+
+        self._tasks.put(run)
+        return finished
+
+    def close(self) -> None:
+        self._tasks.put(None)
+
+    def _work(self) -> None:
+        while run := self._tasks.get():
+            run()
+            del run  # What the task holds must not wait for the next one.
 
 
 class Periodic:

@@ -12,7 +12,7 @@ from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.state import State
 from topicwire.pipeline.store import Stored
-from topicwire.pipeline.threads import in_background
+from topicwire.pipeline.threads import Background
 
 _RETRY_SECONDS = 10
 
@@ -22,6 +22,8 @@ class Uploader:
 
     def __init__(self, context: Context) -> None:
         self._context, self._status = context, context.status
+        # Not a new one each time: malloc would keep a snapshot's worth of memory for each of many threads.
+        self._thread = Background("upload")
         self._upload: Future[bool] | None = None
         self._copy: State | None = None
         self._unsaved_messages = 0
@@ -57,7 +59,7 @@ class Uploader:
             self._copy = copy = state.copy()
         self._messages_in_upload, self._first_change_after_copy = self._unsaved_messages, None
         self._upload_is_urgent, self._is_urgent = self._is_urgent, False
-        self._upload = in_background(lambda: self._try_to_store(copy), "upload")
+        self._upload = self._thread.start(lambda: self._try_to_store(copy))
 
     def wait(self) -> None:
         if self._upload:
@@ -82,6 +84,7 @@ class Uploader:
 
     def close(self) -> None:
         self._closed, self._copy = True, None
+        self._thread.close()
         self._status.unsaved_since = None
 
     def _try_to_store(self, state: State) -> bool:
