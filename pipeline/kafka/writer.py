@@ -60,6 +60,10 @@ class _Deliveries:
     def report(self, index: int, error: KafkaError | None, message: Message) -> None:
         if error is not None:
             self.failures[index] = error
+        elif message.offset() is None:
+            # A broker that is just becoming a partition's leader can refuse a producer's first batch and accept its
+            # second. librdkafka then takes the first for delivered too.
+            self.failures[index] = KafkaError(KafkaError._BAD_MSG, "a record was acknowledged without an offset")
         elif index == _ENTRY:
             self.entry_offset = offset_of(message)
 

@@ -113,7 +113,9 @@ class Rig:
         self.received = defaultdict(list)
         self.client_config = {"bootstrap.servers": brokers, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self.admin = AdminClient(self.client_config)
-        self.producer = Producer({**self.client_config, "enable.idempotence": True, "message.max.bytes": 20_000_000})
+        # With two requests in flight, a partition that was just created can lose the first.
+        sending = {"enable.idempotence": True, "max.in.flight": 1, "message.max.bytes": 20_000_000}
+        self.producer = Producer(self.client_config | sending)
         self.partitions = partitions
         self._articles = generate_articles(10**9)
         self._turn = itertools.count()

@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import threading
+from types import SimpleNamespace
 
 from confluent_kafka import Producer
 from msgspec.structs import replace
@@ -99,6 +100,17 @@ def hasty_journal():
         return original(self, records[1:] if holds_assignments(records) else records, *arguments, **options)
 
 
+def phantom_delivery():
+    """Lose one assignment as a broker that is just becoming a leader can: it is reported delivered, with no offset."""
+    assignments = itertools.count()
+
+    @wrap(OpenProducer, "produce")
+    def _(self, original, topic, value, key, partition, report, **options):
+        if topic.endswith("-out") and next(assignments) == 5:
+            return report(None, SimpleNamespace(offset=lambda: None))
+        return original(self, topic, value, key, partition, report, **options)
+
+
 def upgrade():
     """Stand in for a release that reads text differently."""
 
@@ -113,5 +125,7 @@ if __name__ == "__main__":
     if ":" in fault:
         strike_at(*fault.split(":"))
     else:
-        {f.__name__: f for f in (split_transaction, forgetful_journal, hasty_journal, upgrade)}[fault]()
+        {f.__name__: f for f in (split_transaction, forgetful_journal, hasty_journal, phantom_delivery, upgrade)}[
+            fault
+        ]()
     main()

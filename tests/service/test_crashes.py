@@ -98,6 +98,12 @@ def test_the_checker_catches_a_broken_protocol(rig, breakage, exit_code, complai
         check(rig)
 
 
+def test_a_record_that_was_acknowledged_but_never_written_is_sent_again(rig):
+    rig.send_articles(30)
+    assert "without an offset" in rig.drain(sabotage="phantom_delivery").log
+    check(rig)
+
+
 def test_the_checker_catches_an_article_learned_twice(rig):
     rig.send_articles(20)
     rig.drain()
