@@ -129,6 +129,4 @@ def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path, monkeypatc
 
 def test_the_service_imports_no_algorithm():
     code = "import sys, topicwire.pipeline.cli, topicwire.pipeline.service.supervisor; print(*sys.modules)"
-    assert [name for name in run_python(code).split() if ".algorithms." in name] == [
-        "topicwire.operators.algorithms.options"
-    ]
+    assert [name for name in run_python(code).split() if ".algorithms." in name] == []
