@@ -26,8 +26,9 @@ kernels = [
     for path in OPERATORS.rglob("*.py")
     if re.search(r"numba\b.*import|import numba|byte_ops import|^@(kernel|inlined)", path.read_text(), re.MULTILINE)
 ]
-# Instrumented, the model's module never frees its arrays.
-with atheris.instrument_imports(include=["topicwire", "tests"], exclude=[*kernels, "topicwire.operators.lda.model"]):
+# Instrumented, these never free the model's arrays.
+leaking = ["topicwire.operators.lda.model", "topicwire.operators.lda.stored_model"]
+with atheris.instrument_imports(include=["topicwire", "tests"], exclude=[*kernels, *leaking]):
     target = importlib.import_module(f"tests.fuzz.{name}")
 for number, seed in enumerate(target.SEEDS):
     (corpus / f"seed-{number}").write_bytes(seed)
