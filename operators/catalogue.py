@@ -85,7 +85,7 @@ class Catalogue:
                     self.retire(index, articles, None)
                     self._fill(index, articles)
                     slot = self._slots[index]
-            label_words = steady_label(slot.label_words, words) if settled else words[:LABEL_WORDS]
+            label_words = steady_label(slot.label_words if settled else [], words)
             label = slot.entry.label if slot.entry.named else " ".join(label_words) or slot.entry.label
             entry = replace(slot.entry, label=label, words=words, share=shares.item(index))
             self._slots[index] = _Slot(entry, label_words, slot.meaning if settled and slot.meaning else words)

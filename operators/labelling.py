@@ -29,15 +29,14 @@ def label_passage(parts: Parts, passage: Passage, ids: Ids, *, learn: bool, all_
     min_weight, is_due = ANY_WEIGHT if all_topics else MIN_WEIGHT, True
     while is_due:
         tokenizer, model = parts.tokenizer, parts.model
-        table = tokenizer.vocabulary.table
-        scratch = scratch_for(parts.options.num_topics, len(table.heads))
+        scratch = scratch_for(parts.options.num_topics, tokenizer.vocabulary.capacity)
         done, topics, is_due = advance(
             passage,
             ids,
             len(assignments),
             parts.window.log,
             tokenizer.rules,
-            table,
+            tokenizer.vocabulary.table,
             model.statistics,
             model.candidates,
             model.tuning,

@@ -108,7 +108,6 @@ def _insert(word: int, score: float, heap: NDArray[np.int64]) -> float:
 
 def steady_label(label_words: list[str], ranked: list[str]) -> list[str]:
     """The label's words after a new ranking. Near ties would otherwise reword it at every refresh."""
-    best = ranked[:LABEL_WORDS]
-    if best == label_words or len(label_words) < LABEL_WORDS:
-        return best
-    return label_words if set(label_words) <= set(ranked[:STEADY_RANKS]) and ranked[0] in label_words else best
+    if len(label_words) == LABEL_WORDS and set(label_words) <= set(ranked[:STEADY_RANKS]) and ranked[0] in label_words:
+        return label_words
+    return ranked[:LABEL_WORDS]

@@ -76,6 +76,7 @@ def run(
     """`take_article` for the bags from number `first` on, until the model `needs_attention`. Returns the next."""
     for article in range(first, len(bags.unknown)):
         start, end = bags.starts[article], bags.starts[article + 1]
+        # The sum widens the last to the type that the engine passes, so that `take_article` is compiled once.
         bag = bags.words[start:end], bags.counts[start:end], bags.unknown[article] + 0
         take_article(model, candidates, tuning, bag, is_learning, min_weight, work, results, article)
         if is_learning and needs_attention(model):
@@ -142,6 +143,7 @@ def _read_article(
         vocabulary = max(vocabulary, word + 1)
     store(work.by_word, COUNT, len(words), splat(0))
     store(work.by_word, PRIOR, len(words), splat(0))
+    # As far as the first sweep looks ahead.
     for lane in range(2 * LANES):
         work.words[len(words) + lane] = 0
     for position in range(min(WORDS_AHEAD, len(words))):
