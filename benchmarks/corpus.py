@@ -11,8 +11,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.algorithms import corpus as word_ids
-from topicwire.operators.algorithms.evaluation import NO_LABEL, Split, hold_out
+from topicwire.operators.batch import corpus as word_ids
+from topicwire.operators.batch.evaluation import NO_LABEL, Split, hold_out
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.text.bags import Bags
 from topicwire.operators.text.stop_words import stop_words_for

@@ -16,10 +16,10 @@ from sklearn.metrics import adjusted_mutual_info_score
 from benchmarks.corpus import corpus_and_count, each_bag, split_of
 from benchmarks.plain_srem import PlainSrem, normalized
 from benchmarks.tables import print_header, print_row
-from topicwire.operators.algorithms.evaluation import NO_LABEL, Split, score
-from topicwire.operators.algorithms.numerics import Array
-from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.algorithms.rem import PaperSrem
+from topicwire.operators.batch.evaluation import NO_LABEL, Split, score
+from topicwire.operators.batch.numerics import Array
+from topicwire.operators.batch.options import FitOptions
+from topicwire.operators.batch.rem import PaperSrem
 
 PAPER_WORD_PRIOR = 0.01
 

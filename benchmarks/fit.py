@@ -19,10 +19,10 @@ import tomotopy
 
 from benchmarks.corpus import Corpus, corpus_and_count, default_tokenizer, each_bag, in_order, split_of
 from benchmarks.tables import print_header, print_row
-from topicwire.operators.algorithms.evaluation import Split, score
-from topicwire.operators.algorithms.gibbs import Gibbs
-from topicwire.operators.algorithms.numerics import Array
-from topicwire.operators.algorithms.options import FitOptions
+from topicwire.operators.batch.evaluation import Split, score
+from topicwire.operators.batch.gibbs import Gibbs
+from topicwire.operators.batch.numerics import Array
+from topicwire.operators.batch.options import FitOptions
 
 TOPICWIRE = Path(sys.executable).with_name("topicwire")
 PEER_SWEEPS, PARITY_SWEEPS = 500, 100

@@ -14,9 +14,9 @@ import msgspec
 
 from benchmarks.corpus import Corpus, corpus_and_count, split_of
 from benchmarks.papers_report import BATCH, BY_SWEEP, GROUP_SAMPLERS, SUBSETS, Result, report
-from topicwire.operators.algorithms.evaluation import Split, score, smoothed
-from topicwire.operators.algorithms.interface import Algorithm
-from topicwire.operators.algorithms.options import ALGORITHMS
+from topicwire.operators.batch.evaluation import Split, score, smoothed
+from topicwire.operators.batch.interface import Algorithm
+from topicwire.operators.batch.options import ALGORITHMS
 from topicwire.pipeline.archive.trials import run_trial
 
 NEWS_ARTICLES = 10_000

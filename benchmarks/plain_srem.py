@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.algorithms.numerics import Array
-from topicwire.operators.lda import choosing, learning, srem
+from topicwire.operators.batch.numerics import Array
+from topicwire.operators.kernels.lanes import LANES
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.primitives.lanes import LANES
+from topicwire.operators.srem import choosing, learning, sweeps
 
 Ids = NDArray[np.int32]
 
@@ -26,12 +26,12 @@ class PlainSrem:
     growth = learning.GROWTH
     early_growth = learning.EARLY_GROWTH
     common_alpha = choosing.COMMON_ALPHA
-    flat_share = srem.FLAT_SHARE
+    flat_share = sweeps.FLAT_SHARE
     kept_topics = LANES
     head_start = 1.0
     vote_power = 0.75
     sharpening = 1.25
-    cut = srem.CUT
+    cut = sweeps.CUT
 
     def __init__(self, num_topics: int, max_words: int, seed: int = 0, half_life: int = ModelOptions.half_life) -> None:
         self.seed = seed
@@ -61,7 +61,7 @@ class PlainSrem:
         if self.learned >= choosing.PATIENCE * len(demand):
             favour[self.topic_totals[chosen] == 0] = choosing.EMPTY_FAVOUR
         beta, alpha, expected = beta[:, chosen], alpha[chosen], demand[chosen]
-        for _ in range(srem.NARROW_SWEEPS):
+        for _ in range(sweeps.NARROW_SWEEPS):
             theta = self.proportions(alpha, expected) * favour
             expected = votes @ normalized(beta * theta)
         likelihoods = beta @ normalized(theta)
@@ -91,7 +91,7 @@ class PlainSrem:
         return stream, (self.counts[words] + mass * stream[:, None]) / sizes, sizes
 
     def prior_mass(self, tokens: float) -> float:
-        return float(self.weight * srem.PRIOR_STRENGTH * np.sqrt(tokens / self.weight / len(self.topic_totals)))
+        return float(self.weight * sweeps.PRIOR_STRENGTH * np.sqrt(tokens / self.weight / len(self.topic_totals)))
 
     def jitter(self) -> Array:
         key = mixed(mixed(np.array([self.seed], np.int64)) + self.learned)
@@ -99,7 +99,9 @@ class PlainSrem:
         return np.asarray(1 + choosing.JITTER * draws / 0x10000)
 
     def proportions(self, alpha: Array, expected: Array) -> Array:
-        return np.asarray(alpha + np.maximum(expected - min(srem.DISCOUNT, srem.MAX_DISCOUNTED * expected.max()), 0))
+        return np.asarray(
+            alpha + np.maximum(expected - min(sweeps.DISCOUNT, sweeps.MAX_DISCOUNTED * expected.max()), 0)
+        )
 
     def alpha(self) -> Array:
         uses = self.topic_uses + choosing.PRIOR_USES * self.weight

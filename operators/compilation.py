@@ -6,9 +6,9 @@ import threading
 from numba.core import event
 
 from topicwire.operators.edits import Block
-from topicwire.operators.lda.births import give_birth
-from topicwire.operators.lda.model import Model
-from topicwire.operators.lda.stories import new_candidates
+from topicwire.operators.srem.births import give_birth
+from topicwire.operators.srem.model import Model
+from topicwire.operators.srem.stories import new_candidates
 from topicwire.operators.topic_operator import TopicOperator
 
 

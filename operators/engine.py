@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.lda.srem import Tuning, needs_attention, take_article
-from topicwire.operators.lda.srem_data import Candidates, Results, Statistics, new_results
-from topicwire.operators.lda.workspace import Workspace, new_workspace
-from topicwire.operators.primitives.byte_ops import Bytes
-from topicwire.operators.primitives.jit import hot_kernel, inlined
+from topicwire.operators.kernels.byte_ops import Bytes
+from topicwire.operators.kernels.jit import hot_kernel, inlined
+from topicwire.operators.srem.statistics import Candidates, Results, Statistics, new_results
+from topicwire.operators.srem.sweeps import Tuning, needs_attention, take_article
+from topicwire.operators.srem.workspace import Workspace, new_workspace
 from topicwire.operators.text.counting import Rules, ScanSpace, count_words, scan_space
 from topicwire.operators.text.passages import MAX_ARTICLES, Passage
 from topicwire.operators.text.repeats import Ids, Log, has_room_for_article, screen

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from topicwire.operators.assignment import MIN_WEIGHT, Assignment, TopicWeight
-from topicwire.operators.catalogue import Catalogue
 from topicwire.operators.engine import advance, scratch_for
-from topicwire.operators.lda.srem_data import ANY_WEIGHT, OUTCOME, SLOT_WEIGHT, Results
 from topicwire.operators.parts import Parts
+from topicwire.operators.srem.statistics import ANY_WEIGHT, OUTCOME, SLOT_WEIGHT, Results
 from topicwire.operators.text.passages import Passage
 from topicwire.operators.text.repeats import Ids
+from topicwire.operators.topics.catalogue import Catalogue
 
 
 def _reader(record: np.dtype[Any]) -> Callable[[Any], Iterator[tuple[Any, ...]]]:

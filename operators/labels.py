@@ -5,13 +5,13 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.lda.model import Model
-from topicwire.operators.lda.srem_data import Statistics
-from topicwire.operators.lda.stories import usual_rate
-from topicwire.operators.primitives.byte_ops import trailing_zeros, unsigned, without_lowest
-from topicwire.operators.primitives.jit import inlined, kernel
-from topicwire.operators.primitives.lanes import LANES, Floats, above, load, prefetch_row, splat, store, total
-from topicwire.operators.primitives.tiles import zero_tile
+from topicwire.operators.kernels.byte_ops import trailing_zeros, unsigned, without_lowest
+from topicwire.operators.kernels.jit import inlined, kernel
+from topicwire.operators.kernels.lanes import LANES, Floats, above, load, prefetch_row, splat, store, total
+from topicwire.operators.kernels.tiles import zero_tile
+from topicwire.operators.srem.model import Model
+from topicwire.operators.srem.statistics import Statistics
+from topicwire.operators.srem.stories import usual_rate
 from topicwire.operators.text.tokenizer import Tokenizer
 
 LABEL_WORDS = 3

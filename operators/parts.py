@@ -9,21 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.assignment import TopicWeight
-from topicwire.operators.catalogue import IDLE_ACTIVITY, WORDS_LISTED, Catalogue
 from topicwire.operators.engine import Limits
-from topicwire.operators.history import History, period_length
 from topicwire.operators.interrupts import uninterrupted
 from topicwire.operators.labels import distinctive_words
-from topicwire.operators.lda.eviction import max_new_words, surviving_words
-from topicwire.operators.lda.model import Model
-from topicwire.operators.lda.stored_model import dump_model, load_model
-from topicwire.operators.lda.warm_start import check_archive, history_of, install_topics
 from topicwire.operators.options import ModelOptions
+from topicwire.operators.srem.eviction import max_new_words, surviving_words
+from topicwire.operators.srem.model import Model
+from topicwire.operators.srem.stored_model import dump_model, load_model
+from topicwire.operators.srem.warm_start import check_archive, history_of, install_topics
 from topicwire.operators.text.bags import Bags
 from topicwire.operators.text.plug_in import TokenizerFunction
 from topicwire.operators.text.repeats import RepeatWindow
 from topicwire.operators.text.string_table import MAX_WORD_BYTES
 from topicwire.operators.text.tokenizer import Tokenizer
+from topicwire.operators.topics.catalogue import IDLE_ACTIVITY, WORDS_LISTED, Catalogue
+from topicwire.operators.topics.history import History, period_length
 
 
 class Parts:

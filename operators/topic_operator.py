@@ -8,15 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators import editing
 from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic
-from topicwire.operators.catalogue import scrubbed
 from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal
-from topicwire.operators.history import Period
 from topicwire.operators.labelling import label_passage
 from topicwire.operators.labels import distinctive_words
-from topicwire.operators.matching import Match, match_topics
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.parts import Parts
 from topicwire.operators.text.bags import Bags
@@ -24,6 +20,10 @@ from topicwire.operators.text.passages import checked
 from topicwire.operators.text.plug_in import TokenizerFunction
 from topicwire.operators.text.repeats import NO_IDS, packed_ids
 from topicwire.operators.text.stop_words import stop_words_for
+from topicwire.operators.topics import editing
+from topicwire.operators.topics.catalogue import scrubbed
+from topicwire.operators.topics.history import Period
+from topicwire.operators.topics.matching import Match, match_topics
 
 _SNAPSHOT_KIND = "topicwire model"
 _SNAPSHOT_VERSION = 1

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from topicwire.operators import Assignment
-from topicwire.operators.history import MAX_PERIODS, least_telling, period_length
+from topicwire.operators.topics.history import MAX_PERIODS, least_telling, period_length
 from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.reading.dates import published_at
 

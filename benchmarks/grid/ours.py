@@ -7,7 +7,7 @@ from benchmarks.grid.task import Task
 from topicwire.operators import TopicOperator
 from topicwire.operators.assignment import MIN_WEIGHT
 from topicwire.operators.compilation import compile_kernels
-from topicwire.operators.lda.model import Model
+from topicwire.operators.srem.model import Model
 from topicwire.operators.text.tokenizer import Tokenizer
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.corpus import Corpus, each_bag, in_order, split_of
 from benchmarks.invented_words import spelled
-from topicwire.operators.algorithms.evaluation import score
+from topicwire.operators.batch.evaluation import score
 
 
 class HeldOut:

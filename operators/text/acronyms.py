@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topicwire.operators.primitives.byte_ops import Bytes, is_among, load_up_to8, packed, unsigned
-from topicwire.operators.primitives.jit import inlined
+from topicwire.operators.kernels.byte_ops import Bytes, is_among, load_up_to8, packed, unsigned
+from topicwire.operators.kernels.jit import inlined
 
 # A list, since a rule for any capitals would also let through "NOT", and a stop word such as "ap" in "(AP)".
 _NAMES = "AI AU CIA ETA EU IS IT LA MIT NATO ONU UN US WHO"

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import CASE_BIT, Bytes, unsigned
-from topicwire.operators.primitives.jit import inlined, kernel
-from topicwire.operators.primitives.lanes import prefetch
+from topicwire.operators.kernels.byte_ops import CASE_BIT, Bytes, unsigned
+from topicwire.operators.kernels.jit import inlined, kernel
+from topicwire.operators.kernels.lanes import prefetch
 from topicwire.operators.text.acronyms import is_acronym, may_be_acronym
 from topicwire.operators.text.bags import Bags
 from topicwire.operators.text.passages import Text, article_at

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import (
+from topicwire.operators.kernels.byte_ops import (
     PADDING,
     Bytes,
     copy_bytes,
@@ -22,7 +22,7 @@ from topicwire.operators.primitives.byte_ops import (
     trailing_zeros,
     unsigned,
 )
-from topicwire.operators.primitives.jit import hot_kernel
+from topicwire.operators.kernels.jit import hot_kernel
 from topicwire.operators.text.string_table import ABSENT, MAX_WORD_BYTES, Table, find_or_add
 from topicwire.operators.text.vocabulary import Vocabulary, extended
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import PADDING, Bytes, load_up_to8, wrapping_product
-from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.kernels.byte_ops import PADDING, Bytes, load_up_to8, wrapping_product
+from topicwire.operators.kernels.jit import inlined, kernel
 
 MIXER = 0x5851F42D4C957F2D
 _DIGEST_BITS = 2**63 - 1

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import PADDING, Bytes
-from topicwire.operators.primitives.jit import inlined
+from topicwire.operators.kernels.byte_ops import PADDING, Bytes
+from topicwire.operators.kernels.jit import inlined
 
 # These also bound the working memory.
 MAX_BYTES = 1 << 17

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import (
+from topicwire.operators.kernels.byte_ops import (
     BLOCK,
     CASE_BIT,
     PADDING,
@@ -22,7 +22,7 @@ from topicwire.operators.primitives.byte_ops import (
     without_lowest,
     word_bits,
 )
-from topicwire.operators.primitives.jit import inlined, kernel
+from topicwire.operators.kernels.jit import inlined, kernel
 from topicwire.operators.text.hashing import mix
 from topicwire.operators.text.passages import Text, article_at
 from topicwire.operators.text.string_table import ABSENT

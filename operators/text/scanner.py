@@ -5,7 +5,7 @@ import string
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import (
+from topicwire.operators.kernels.byte_ops import (
     BLOCK,
     Bytes,
     count_bits,
@@ -18,7 +18,7 @@ from topicwire.operators.primitives.byte_ops import (
     without_lowest,
     word_bits,
 )
-from topicwire.operators.primitives.jit import inlined
+from topicwire.operators.kernels.jit import inlined
 from topicwire.operators.text.string_table import MAX_WORD_BYTES, NEWLINE
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topicwire.operators.primitives.byte_ops import PADDING, Bytes, copy_bytes, decode, unsigned
-from topicwire.operators.primitives.jit import hot_kernel, inlined
+from topicwire.operators.kernels.byte_ops import PADDING, Bytes, copy_bytes, decode, unsigned
+from topicwire.operators.kernels.jit import hot_kernel, inlined
 from topicwire.operators.text.passages import Text
 
 _SPACED, _HAN, _KATAKANA, _GRAMMAR = range(4)

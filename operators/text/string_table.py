@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import PADDING, Bytes, copy_bytes, load_up_to8, unsigned, wrapping_product
-from topicwire.operators.primitives.jit import inlined, kernel
-from topicwire.operators.primitives.lanes import prefetch
+from topicwire.operators.kernels.byte_ops import PADDING, Bytes, copy_bytes, load_up_to8, unsigned, wrapping_product
+from topicwire.operators.kernels.jit import inlined, kernel
+from topicwire.operators.kernels.lanes import prefetch
 from topicwire.operators.text.hashing import MIXER, digest_of, mix
 
 MAX_WORD_BYTES = 128

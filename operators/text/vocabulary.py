@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.primitives.byte_ops import PADDING, Bytes
+from topicwire.operators.kernels.byte_ops import PADDING, Bytes
 from topicwire.operators.text.string_table import ABSENT, MAX_WORD_BYTES, NEWLINE, Table, copy_lines, index
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from topicwire.operators.algorithms.corpus import Size
-from topicwire.operators.algorithms.evaluation import NO_LABEL, Split, hold_out
-from topicwire.operators.algorithms.options import ALGORITHMS, FitOptions
+from topicwire.operators.batch.corpus import Size
+from topicwire.operators.batch.evaluation import NO_LABEL, Split, hold_out
+from topicwire.operators.batch.options import ALGORITHMS, FitOptions
 from topicwire.pipeline.archive import plots
 from topicwire.pipeline.archive.fitting import articles_of, warn_of_unused
 from topicwire.pipeline.archive.intake import take_in

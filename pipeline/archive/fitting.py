@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from topicwire.operators.algorithms.options import ALGORITHMS
+from topicwire.operators.batch.options import ALGORITHMS
 from topicwire.pipeline.archive.intake import learn_once, take_in
 from topicwire.pipeline.archive.memory import require_memory
 from topicwire.pipeline.archive.progress import progress

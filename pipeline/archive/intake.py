@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators import Assignment
-from topicwire.operators.algorithms.corpus import Corpus, Size
-from topicwire.operators.algorithms.counts import EXACT_BELOW
+from topicwire.operators.batch.corpus import Corpus, Size
+from topicwire.operators.batch.counts import EXACT_BELOW
 from topicwire.operators.text.bags import Bags
 from topicwire.pipeline.assigning import assign, warn_of_repeats
 from topicwire.pipeline.errors import UserError

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from topicwire.operators.algorithms.options import ALGORITHMS, DEFAULT, FitOptions
-from topicwire.operators.primitives.lanes import whole_lanes
+from topicwire.operators.batch.options import ALGORITHMS, DEFAULT, FitOptions
+from topicwire.operators.kernels.lanes import whole_lanes
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.memory import usable_memory
 
 if TYPE_CHECKING:
-    from topicwire.operators.algorithms.corpus import Size
+    from topicwire.operators.batch.corpus import Size
 
 _CORPUS_BYTES = 8  # At most, for each token.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from topicwire.operators.algorithms.options import ALGORITHMS
+from topicwire.operators.batch.options import ALGORITHMS
 from topicwire.pipeline.archive.trials import Trial
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.output_file import replacing

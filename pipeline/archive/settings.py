@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from topicwire.operators.algorithms.options import ALGORITHMS, DEFAULT, FIT_LIMITS, FitOptions
+from topicwire.operators.batch.options import ALGORITHMS, DEFAULT, FIT_LIMITS, FitOptions
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.settings import ModelSettings, flag_name, setting
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import msgspec
 
-from topicwire.operators.algorithms.corpus import Corpus
-from topicwire.operators.algorithms.evaluation import Split, score, smoothed
-from topicwire.operators.algorithms.interface import Algorithm
-from topicwire.operators.algorithms.options import ALGORITHMS, FitOptions
+from topicwire.operators.batch.corpus import Corpus
+from topicwire.operators.batch.evaluation import Split, score, smoothed
+from topicwire.operators.batch.interface import Algorithm
+from topicwire.operators.batch.options import ALGORITHMS, FitOptions
 
 _REHEARSED_ARTICLES = 20
 

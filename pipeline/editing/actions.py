@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from topicwire.operators import EditError, TopicOperator
 from topicwire.operators.edits import Block, Edit, Hide, Merge, Name, Pin, Resize
-from topicwire.operators.matching import SAME_SUBJECT
+from topicwire.operators.topics.matching import SAME_SUBJECT
 from topicwire.pipeline.editing.usage import ACTIONS
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.history import Period, least_telling
+from topicwire.operators.topics.history import Period, least_telling
 from topicwire.pipeline.calendar import Mark
 from topicwire.pipeline.report.overview import Overview
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from topicwire.operators import CatalogueEntry
-from topicwire.operators.history import Period
+from topicwire.operators.topics.history import Period
 from topicwire.pipeline.calendar import Mark
 from topicwire.pipeline.state import State
 

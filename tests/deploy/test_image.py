@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.command import TOPICWIRE, topicwire
-from topicwire.operators.algorithms.options import ALGORITHMS
+from topicwire.operators.batch.options import ALGORITHMS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the image's scripts are for Linux")
 

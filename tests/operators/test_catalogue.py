@@ -3,7 +3,7 @@ import pytest
 
 from tests.operators.planted import plant
 from topicwire.operators import TopicOperator
-from topicwire.operators.catalogue import KEPT_ARTICLES, KEPT_ENTRIES, Catalogue
+from topicwire.operators.topics.catalogue import KEPT_ARTICLES, KEPT_ENTRIES, Catalogue
 
 TEXTS = plant().texts
 SHARES = np.full(3, 1 / 3)

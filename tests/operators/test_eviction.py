@@ -5,8 +5,8 @@ import pytest
 
 from tests.operators.planted import plant
 from topicwire.operators import TopicOperator
-from topicwire.operators.lda.eviction import surviving_words
-from topicwire.operators.lda.srem_data import USE_BITS
+from topicwire.operators.srem.eviction import surviving_words
+from topicwire.operators.srem.statistics import USE_BITS
 
 PLANTED = plant()
 MAX_WORDS = 1200

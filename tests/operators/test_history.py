@@ -5,7 +5,7 @@ import pytest
 
 from tests.operators.planted import breaking_story
 from topicwire.operators import TopicOperator
-from topicwire.operators.history import MAX_PERIODS, History
+from topicwire.operators.topics.history import MAX_PERIODS, History
 
 
 def test_each_period_sums_the_weights_that_were_reported_in_it():

@@ -2,8 +2,8 @@ import numpy as np
 
 from tests.operators.planted import varied_texts
 from topicwire.operators import TopicOperator
-from topicwire.operators.lda.births import retire
-from topicwire.operators.lda.likeness import Likeness
+from topicwire.operators.srem.births import retire
+from topicwire.operators.srem.likeness import Likeness
 
 
 def test_following_retirements_equals_measuring_afresh():

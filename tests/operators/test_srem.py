@@ -6,11 +6,11 @@ from benchmarks.corpus import default_tokenizer, each_bag
 from benchmarks.plain_srem import PlainSrem
 from tests.operators.planted import plant, varied_texts
 from topicwire.operators import ModelOptions, TopicOperator
-from topicwire.operators.algorithms.corpus import Corpus
-from topicwire.operators.algorithms.options import FitOptions
-from topicwire.operators.algorithms.rem import PaperSrem
-from topicwire.operators.lda import learning, stories
-from topicwire.operators.lda.model import Model
+from topicwire.operators.batch.corpus import Corpus
+from topicwire.operators.batch.options import FitOptions
+from topicwire.operators.batch.rem import PaperSrem
+from topicwire.operators.srem import learning, stories
+from topicwire.operators.srem.model import Model
 from topicwire.operators.text.bags import Bags
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from topicwire.operators.primitives.byte_ops import PADDING
+from topicwire.operators.kernels.byte_ops import PADDING
 from topicwire.operators.text.tokenizer import Tokenizer
 from topicwire.operators.text.vocabulary import Vocabulary
 

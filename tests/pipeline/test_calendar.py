@@ -1,5 +1,5 @@
 from topicwire.operators import Assignment
-from topicwire.operators.history import MAX_PERIODS, period_length
+from topicwire.operators.topics.history import MAX_PERIODS, period_length
 from topicwire.pipeline.calendar import Calendar
 from topicwire.pipeline.reading.articles import Article
 

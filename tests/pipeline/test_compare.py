@@ -5,7 +5,7 @@ import pytest
 
 from tests.command import error_line, topicwire
 from tests.operators.planted import plant
-from topicwire.operators.algorithms.options import ALGORITHMS
+from topicwire.operators.batch.options import ALGORITHMS
 from topicwire.pipeline.archive.comparing import compare_files
 from topicwire.pipeline.archive.settings import ComparedModelSettings, CompareSettings
 from topicwire.pipeline.errors import UserError

@@ -8,7 +8,7 @@ from tests.command import error_line, on_terminal, topicwire
 from tests.operators.planted import plant
 from tests.operators.subprocesses import run_python
 from topicwire.operators import TopicOperator
-from topicwire.operators.algorithms.options import ALGORITHMS
+from topicwire.operators.batch.options import ALGORITHMS
 from topicwire.pipeline.archive import intake, memory
 from topicwire.pipeline.archive.fitting import fit_state
 from topicwire.pipeline.archive.settings import FitSettings

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from topicwire.operators import CatalogueEntry
-from topicwire.operators.history import MAX_PERIODS, Period
+from topicwire.operators.topics.history import MAX_PERIODS, Period
 from topicwire.pipeline.report.overview import Overview
 
 START = datetime(2026, 3, 1, tzinfo=UTC).timestamp()

@@ -1,0 +1,1 @@
+"""What people see of the topics: their ids, labels and history, and the edits made to them."""

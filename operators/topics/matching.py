@@ -1,0 +1,38 @@
+"""Finds each topic's counterpart in another model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicwire.operators.kernels.lanes import Floats
+from topicwire.operators.parts import Parts
+
+SAME_SUBJECT = 0.5
+
+
+class Match(NamedTuple):
+    """`similarity` is from 0 to 1. `new` is None if no topic shares a word with `old`."""
+
+    old: int
+    new: int | None
+    similarity: float
+
+
+def match_topics(old: Parts, new: Parts) -> list[Match]:
+    new_rows = {word: row for row, word in enumerate(new.tokenizer.words())}
+    pairs = [(row, new_rows[word]) for row, word in enumerate(old.tokenizer.words()) if word in new_rows]
+    in_old, in_new = np.array(pairs, np.int64).reshape(-1, 2).T
+    similarities = (_directions(old)[in_old].T @ _directions(new)[in_new]).clip(0, 1)
+    return sorted(
+        Match(topic, new.catalogue.ids[row.argmax()] if row.any() else None, round(float(row.max()), 3))
+        for topic, row in zip(old.catalogue.ids, similarities, strict=True)
+    )
+
+
+def _directions(parts: Parts) -> Floats:
+    """A unit vector for each topic. As at a birth, a word's counts are scaled so that common words do not dominate."""
+    counts, totals = parts.model.used_rows()
+    tiny = np.finfo(np.float32).tiny
+    scaled: Floats = counts / np.sqrt(totals + tiny)[:, None]
+    scaled /= np.linalg.norm(scaled, axis=0) + tiny
+    return scaled
