@@ -34,7 +34,7 @@ clean:
 	rm -rf .venv .venv-peers .services build dist *.egg-info
 
 $(BIN)/pip:
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('topicwire needs Python 3.11 or newer: make PYTHON=python3.11')"
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 15) or sys.exit('topicwire needs Python 3.15 or newer: make PYTHON=python3.15')"
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip

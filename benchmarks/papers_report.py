@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -21,7 +21,6 @@ SUBSETS = {
     "similar": ("comp.graphics", "comp.os.ms-windows.misc", "comp.windows.x"),
     "twenty": (),
 }
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 class Result(msgspec.Struct):
@@ -45,7 +44,7 @@ def report(results: list[Result], images: Path) -> None:
         plot_groups(groups, images / "papers-canini.png")
 
 
-def grouped(results: Iterable[Result], key: Callable[[Result], _Key]) -> dict[_Key, list[Result]]:
+def grouped[Key: Hashable](results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
     groups = defaultdict(list)
     for result in results:
         groups[key(result)].append(result)

@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t topicwire .
-FROM python:3.12-slim-bookworm AS build
+FROM python:3.15-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY operators operators
@@ -9,7 +9,7 @@ RUN python -m venv /opt/topicwire \
 COPY deploy/image /opt/topicwire/image
 RUN /opt/topicwire/image/compile-kernels
 
-FROM python:3.12-slim-bookworm
+FROM python:3.15-slim
 RUN useradd --uid 10001 --no-create-home topicwire
 COPY --from=build /opt/topicwire /opt/topicwire
 USER 10001

@@ -202,15 +202,15 @@ class TopicOperator:
             raise EditError(f"{word!r} is {len(words)} words to the model, so give them apart: {' '.join(words)}")
         return tokenizer.digests(words)[0]
 
-    def match(self, new: "TopicOperator") -> list[Match]:
+    def match(self, new: TopicOperator) -> list[Match]:
         """The most similar topic of another model for each live one, in order of id."""
         return match_topics(self._parts, new._parts)
 
-    def edits_from(self, other: "TopicOperator", counterparts: dict[int, int]) -> list[Edit]:
+    def edits_from(self, other: TopicOperator, counterparts: dict[int, int]) -> list[Edit]:
         """The edits that bring over another model's blocks, and its names, pins and hides by a map from its ids."""
         return editing.standing_edits(other._parts, self._parts, counterparts)
 
-    def take_over_from(self, later: "TopicOperator", *, same_ids: bool = True) -> None:
+    def take_over_from(self, later: TopicOperator, *, same_ids: bool = True) -> None:
         """After going back to an older snapshot, get back the blocks, and the names, pins and hides of `same_ids`."""
         self.edit(*self.edits_from(later, {topic: topic for topic in self.shares()} if same_ids else {}))
         self._parts.former_sizes |= {*later.former_sizes, later.options.num_topics} - {self.options.num_topics}

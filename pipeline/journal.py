@@ -48,7 +48,7 @@ class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
             p == partition and start <= offset < end for p, start, end in self.passed_over
         )
 
-    def read_to(self, offsets: Offsets) -> "Progress":
+    def read_to(self, offsets: Offsets) -> Progress:
         left = []
         for partition, start, end in self.passed_over:
             first, last = self.next_offsets[partition], offsets.get(partition, self.next_offsets[partition])
@@ -56,14 +56,14 @@ class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
             left += [(partition, low, high) for low, high in parts if low < high]
         return replace(self.moved_to(offsets), passed_over=tuple(left))
 
-    def sought(self, offsets: Offsets) -> "Progress":
+    def sought(self, offsets: Offsets) -> Progress:
         reached = self.next_offsets | self.learned_below
         gaps = [(p, reached.get(p, 0), offset) for p, offset in offsets.items() if offset > reached.get(p, 0)]
         return replace(
             self.moved_to(offsets), labelled_below={}, passed_over=(*self.passed_over, *gaps), backfilled=None
         )
 
-    def moved_to(self, offsets: Offsets) -> "Progress":
+    def moved_to(self, offsets: Offsets) -> Progress:
         """Go on, or back, to these offsets, remembering how far the model has already learned."""
         next_offsets = self.next_offsets | offsets
         learned = {p: max(offset, self.learned_below.get(p, 0)) for p, offset in self.next_offsets.items()}
@@ -155,7 +155,7 @@ class Address(msgspec.Struct, frozen=True):
     edits_topic: str
 
     @staticmethod
-    def of(names: KafkaSettings) -> "Address":
+    def of(names: KafkaSettings) -> Address:
         return Address(names.brokers, names.output_topic, names.edits_topic)
 
 
@@ -172,7 +172,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
     next_topic_id: int = 0
     last_request: RequestPosition | None = None
 
-    def after(self, journal_offset: int, entry: Entry) -> "Checkpoint":
+    def after(self, journal_offset: int, entry: Entry) -> Checkpoint:
         changes: dict[str, Any] = {}
         progress = self.progress
         match entry:

@@ -43,7 +43,7 @@ class State:
     def name(self) -> SnapshotName:
         return SnapshotName(self.generation, self.checkpoint.journal_offset if self.checkpoint else 0)
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         return replace(self, operator=self.operator.copy(), calendar=Calendar(self.calendar.marks))
 
     def to_bytes(self) -> bytes:
@@ -51,7 +51,7 @@ class State:
         return seal(_KIND, FORMAT_VERSION, msgspec.to_builtins(body, builtin_types=[bytes], str_keys=True))
 
     @staticmethod
-    def from_bytes(data: bytes) -> "State":
+    def from_bytes(data: bytes) -> State:
         try:
             body = msgspec.convert(unseal(_KIND, FORMAT_VERSION, data), _Body, builtin_types=[bytes], str_keys=True)
         except msgspec.ValidationError as error:

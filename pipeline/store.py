@@ -35,7 +35,7 @@ class SnapshotName(NamedTuple):
         return f"{self.generation:06}-{self.journal_offset:015}.snapshot"
 
     @staticmethod
-    def parse(text: str) -> "SnapshotName | None":
+    def parse(text: str) -> SnapshotName | None:
         match = _NAME.fullmatch(text)
         return SnapshotName(int(match[1]), int(match[2])) if match else None
 
@@ -139,7 +139,7 @@ class Store:
             with tempfile.TemporaryFile(dir=nearest) as file:
                 file.write(b"topicwire")
 
-    def _client(self, *, patient: bool = False) -> "ObjectStore":
+    def _client(self, *, patient: bool = False) -> ObjectStore:
         """Small requests fail fast, while a transfer may take as long as it keeps moving."""
         from obstore.store import LocalStore, from_url
 

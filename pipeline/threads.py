@@ -5,12 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
 from queue import SimpleQueue
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def in_background(task: Callable[[], Result], name: str) -> Future[Result]:
+def in_background[Result](task: Callable[[], Result], name: str) -> Future[Result]:
     with closing(Background(name)) as background:
         return background.start(task)
 
@@ -22,7 +19,7 @@ class Background:
         self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         threading.Thread(target=self._work, name=name, daemon=True).start()
 
-    def start(self, task: Callable[[], Result]) -> Future[Result]:
+    def start[Result](self, task: Callable[[], Result]) -> Future[Result]:
         finished: Future[Result] = Future()
 
         def run() -> None:

@@ -19,7 +19,7 @@ class Evidence(NamedTuple):
     exposure: Array  # One element, so that kernels can change it.
 
     @staticmethod
-    def prior(alpha: float, num_topics: int, exposure: float) -> "Evidence":
+    def prior(alpha: float, num_topics: int, exposure: float) -> Evidence:
         return Evidence(np.full(num_topics, alpha * exposure), np.full(1, float(exposure)))
 
 

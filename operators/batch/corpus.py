@@ -42,7 +42,7 @@ class Corpus(NamedTuple):
     num_words: int
 
     @staticmethod
-    def of(parts: Iterable[Bags], num_words: int) -> "Corpus":
+    def of(parts: Iterable[Bags], num_words: int) -> Corpus:
         """The articles that have a word. The ids of all words must be below `num_words`."""
         distinct, lengths = [np.zeros(1, np.int64)], [np.zeros(0, np.int64)]
         words, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
@@ -65,7 +65,7 @@ class Corpus(NamedTuple):
     def bags(self) -> Bags:
         return Bags(self.starts, self.words, self.counts, np.zeros(len(self.lengths), np.int32))
 
-    def parts(self, tokens: int) -> Iterator["Corpus"]:
+    def parts(self, tokens: int) -> Iterator[Corpus]:
         """Runs of articles with about this many tokens each."""
         firsts = np.flatnonzero(np.diff(self.lengths.cumsum() // tokens, prepend=-1))
         for first, end in pairwise([*firsts.tolist(), len(self.lengths)]):

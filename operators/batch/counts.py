@@ -24,13 +24,13 @@ class Counts(NamedTuple):
     num_topics: int
 
     @staticmethod
-    def empty(words: int, articles: int, options: FitOptions) -> "Counts":
+    def empty(words: int, articles: int, options: FitOptions) -> Counts:
         num_topics, prior = options.num_topics, float(options.word_prior)
         word_topic, article_topic, totals, alpha = (topic_table(rows, num_topics) for rows in (words, articles, 1, 1))
         totals[:, num_topics:], alpha[:] = np.inf, options.alpha
         return Counts(word_topic, article_topic, totals, alpha, prior, words * prior, num_topics)
 
-    def with_totals(self, rows: int) -> "Counts":
+    def with_totals(self, rows: int) -> Counts:
         """The same tables, but for this many copies of the totals."""
         totals = topic_table(rows, self.num_topics)
         totals[:] = self.totals[0]

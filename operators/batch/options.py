@@ -53,7 +53,7 @@ class Entry(NamedTuple):
     takes: tuple[str, ...]
     defaults: dict[str, Any]  # A function takes the number of topics.
 
-    def load(self) -> "type[Algorithm]":
+    def load(self) -> type[Algorithm]:
         kind: type[Algorithm] = getattr(import_module(f"{__package__}.{self.module}"), self.class_name)
         return kind
 

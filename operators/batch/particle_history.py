@@ -31,7 +31,7 @@ class History(NamedTuple):
     newest_by_article: NDArray[np.int32]
 
     @staticmethod
-    def rooted_in(tokens: Assignments, root: Counts, capacity: int) -> "History":
+    def rooted_in(tokens: Assignments, root: Counts, capacity: int) -> History:
         by_word, by_article = (np.full(len(table), _NO_CHANGE, np.int32) for table in root[:2])
         return History(
             tokens, root, np.empty((capacity, COLUMNS), np.int64), np.zeros(1, np.int64), by_word, by_article

@@ -88,7 +88,8 @@ class Refined(CountingAlgorithm):
         """Large counts drift slowly. Left alone, words such as "year" would take hundreds of sweeps to leave topics."""
         self.counts.alpha[0, fillers] = max(_FILLER_ALPHA * self.corpus.lengths.mean(), self.options.alpha)
         rows = self.counts.word_topic[common, : self.counts.num_topics]
-        with self._pretending(common, _PULL * rows * rows / rows.sum(axis=1, keepdims=True)):
+        pulled = _PULL * rows * rows / rows.sum(axis=1, keepdims=True)
+        with self._pretending(common, pulled.astype(np.float32)):
             self._sweep(each)
 
     @contextmanager

@@ -37,7 +37,7 @@ class _Scratch(NamedTuple):
     by_topic: Floats
 
     @staticmethod
-    def sized_for(corpus: Corpus, num_topics: int) -> "_Scratch":
+    def sized_for(corpus: Corpus, num_topics: int) -> _Scratch:
         return _Scratch(topic_table(corpus.size.longest, num_topics), topic_table(_ROWS, num_topics))
 
 

@@ -28,7 +28,7 @@ class Assignments(NamedTuple):
     topics: NDArray[np.int16]
 
     @staticmethod
-    def unassigned(words: NDArray[np.int32], articles: NDArray[np.int32]) -> "Assignments":
+    def unassigned(words: NDArray[np.int32], articles: NDArray[np.int32]) -> Assignments:
         return Assignments(words, articles, np.full(len(words), UNASSIGNED, np.int16))
 
 

@@ -4,12 +4,11 @@ import functools
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPERATORS, _BATCH = Path(__file__).parents[1], "batch"
 
 
@@ -23,23 +22,23 @@ class _QuickCache(FunctionCache):
         return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. Only a batch algorithm's may use code and constants from `batch`."""
     # numba's cache notices changes only in the function's own file, but it files the code under the function's name.
     function.__qualname__ += f"_{_checksum(_BATCH in function.__module__.split('.')):08x}"
     dispatcher: Any = _compile(function, nogil=True)
     dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
-    return cast(_Function, dispatcher)
+    return cast(Function, dispatcher)
 
 
-def hot_kernel(function: _Function) -> _Function:
+def hot_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` that runs for every batch. Its callers must pass the same types each time, with contiguous arrays.
 
     numba's look at the arguments' types takes as long as labelling an article, so it happens on the first call alone.
     """
     dispatcher: Any = kernel(function)
     if config.BOUNDSCHECK:  # type: ignore[attr-defined]
-        return cast(_Function, dispatcher)
+        return cast(Function, dispatcher)
     compiled = None
 
     def call(*arguments: Any) -> Any:
@@ -48,18 +47,18 @@ def hot_kernel(function: _Function) -> _Function:
             compiled = dispatcher.compile(tuple(map(typeof, arguments)))
         return compiled(*arguments)
 
-    return cast(_Function, functools.update_wrapper(call, dispatcher, updated=()))
+    return cast(Function, functools.update_wrapper(call, dispatcher, updated=()))
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
     return _compile(function, forceinline=True, no_cpython_wrapper=True)
 
 
-def _compile(function: _Function, **options: Any) -> _Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     # numba's runtime would count references to every array passed, and its Python error model tests every divisor.
     options |= {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(_Function, njit(**options)(function))
+    return cast(Function, njit(**options)(function))
 
 
 @functools.cache

@@ -33,6 +33,6 @@ def _directions(parts: Parts) -> Floats:
     """A unit vector for each topic. As at a birth, a word's counts are scaled so that common words do not dominate."""
     counts, totals = parts.model.used_rows()
     tiny = np.finfo(np.float32).tiny
-    scaled: Floats = counts / np.sqrt(totals + tiny)[:, None]
+    scaled: Floats = np.divide(counts, np.sqrt(totals + tiny)[:, None], dtype=np.float32)
     scaled /= np.linalg.norm(scaled, axis=0) + tiny
     return scaled

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _CORPUS_BYTES = 8  # At most, for each token.
 
 
-def require_memory(name: str, size: "Size", options: FitOptions, *, other_tables: int) -> None:
+def require_memory(name: str, size: Size, options: FitOptions, *, other_tables: int) -> None:
     """`size` may be that of the articles read so far. The caller needs `other_tables` of words by topics itself."""
     shared = _CORPUS_BYTES * size.tokens + 4 * other_tables * size.words * whole_lanes(options.num_topics)
     needed, usable = shared + ALGORITHMS[name].load().memory(size, options), usable_memory()

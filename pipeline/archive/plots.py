@@ -39,7 +39,7 @@ def check_ready(path: Path) -> None:
         raise UserError("--plot needs matplotlib", "Install it, or topicwire with its `plot` extra.") from error
 
 
-def panels(rows: int, columns: int) -> "tuple[Figure, list[Axes]]":
+def panels(rows: int, columns: int) -> tuple[Figure, list[Axes]]:
     from matplotlib.figure import Figure
 
     figure = Figure((3.6 * columns + 1.6, 3 * rows), layout="constrained")
@@ -52,7 +52,7 @@ def style(algorithm: str) -> dict[str, Any]:
     return {"label": algorithm, "color": _COLOURS[index], "marker": _MARKERS[index], "markersize": 4, "linewidth": 1.2}
 
 
-def draw(axes: "Axes", title: str, across: str, lines: Mapping[str, Iterable[tuple[float, float]]]) -> None:
+def draw(axes: Axes, title: str, across: str, lines: Mapping[str, Iterable[tuple[float, float]]]) -> None:
     """A line through each algorithm's points."""
     for algorithm, points in lines.items():
         axes.plot(*zip(*sorted(points), strict=True), **style(algorithm))
@@ -61,7 +61,7 @@ def draw(axes: "Axes", title: str, across: str, lines: Mapping[str, Iterable[tup
     axes.grid(alpha=0.3)
 
 
-def comparison(trials: Sequence[Trial]) -> "Figure":
+def comparison(trials: Sequence[Trial]) -> Figure:
     """Each measure by the number of topics; or, if there is only one number, by algorithm."""
     measures = [measure for measure in _TITLES if getattr(trials[0], measure) is not None]
     figure, all_axes = panels(2, 3)
@@ -80,7 +80,7 @@ def comparison(trials: Sequence[Trial]) -> "Figure":
     return figure
 
 
-def save(figure: "Figure", path: Path) -> None:
+def save(figure: Figure, path: Path) -> None:
     entries = {line.get_label(): line for axes in figure.axes for line in axes.lines}
     figure.legend(
         handles=[entries[name] for name in ALGORITHMS if name in entries], loc="outside right upper", frameon=False

@@ -55,4 +55,4 @@ def batches_after(
 
 
 def _items(chunk: Chunk) -> Iterator[Item]:
-    return map(Item, chunk.ids(), map(FileSource, repeat(chunk.file), chunk.lines), chunk.readings)
+    return map(Item, chunk.ids(), map(FileSource, repeat(chunk.file), chunk.lines), chunk.readings, strict=False)

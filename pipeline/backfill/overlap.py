@@ -16,7 +16,7 @@ class _Sighting(NamedTuple):
     timestamp: int
     is_archived: bool
 
-    def precedes(self, other: "_Sighting") -> bool:
+    def precedes(self, other: _Sighting) -> bool:
         """For certain. Between partitions only the timestamps can tell."""
         return self.offset < other.offset if self.partition == other.partition else self.timestamp < other.timestamp
 

@@ -20,7 +20,7 @@ def decode_request(value: bytes, lineage: str) -> list[Edit]:
     """Raises `EditError` unless it is a request to the model of this lineage."""
     try:
         request = msgspec.json.decode(value, type=EditRequest)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         raise EditError("the record is no edit that this release knows") from None
     if request.lineage != lineage:
         raise EditError(f"it was meant for another model than {lineage}")

@@ -3,15 +3,13 @@
 import logging
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
 
 from topicwire.pipeline.errors import UnavailableError, UserError
 from topicwire.pipeline.kafka.properties import Kind, Properties
 from topicwire.pipeline.logs import log, occasional_log
-
-Client = TypeVar("Client")
 
 _outage_log = occasional_log("brokers", 30)
 
@@ -60,7 +58,7 @@ class Clients:
         self._last_error = ""
         self._turned_away_at = 0.0
 
-    def make(self, kind: Kind, create: Callable[[dict[str, Any]], Client], own: dict[str, Any]) -> Client:
+    def make[Client](self, kind: Kind, create: Callable[[dict[str, Any]], Client], own: dict[str, Any]) -> Client:
         """The user's properties win, since those that must not were refused."""
         given = self._properties.of(kind)
         defaults = {

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
 
 from confluent_kafka import Message
 
@@ -11,10 +10,8 @@ from topicwire.pipeline.journal import Entry, decode_entry
 from topicwire.pipeline.kafka.cluster import Cluster, positions
 from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of, poll_arrivals
 
-Item = TypeVar("Item")
 
-
-class LogReader(Generic[Item]):
+class LogReader[Item]:
     """`decode` is given a record's value and offset."""
 
     def __init__(self, cluster: Cluster, topic: str, decode: Callable[[bytes, int], Item]) -> None:

@@ -32,7 +32,7 @@ _headers_of = cast(Callable[[Message], Headers | None], Message.headers)
 def headers_of(message: Message) -> Headers | None:
     try:
         return _headers_of(message)
-    except (UnicodeDecodeError, SystemError):
+    except UnicodeDecodeError, SystemError:
         # The client cannot present any header of a message if one's name is not UTF-8.
         return None
 
@@ -40,7 +40,7 @@ def headers_of(message: Message) -> Headers | None:
 def all_headers(messages: list[Message]) -> list[Headers | None]:
     try:
         return list(map(_headers_of, messages))
-    except (UnicodeDecodeError, SystemError):
+    except UnicodeDecodeError, SystemError:
         return list(map(headers_of, messages))
 
 

@@ -51,5 +51,5 @@ def _parse(text: str) -> datetime | float | None:
         if text.replace(".", "", 1).isdigit() and len(text) != 8:
             return float(text)
         return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

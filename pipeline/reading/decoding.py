@@ -41,7 +41,7 @@ def decode(value: bytes, must_be_json: bool = False) -> Decoded:
     if first == _BRACE:
         try:
             item: dict[Any, Any] = _strict_parser.decode(value)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return _decode_text(value, must_be_json)
         return unless_too_deep(item, get_referents)
     if first == 0:

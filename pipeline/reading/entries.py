@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from topicwire.pipeline.reading.articles import MAX_MESSAGE_BYTES
 from topicwire.pipeline.reading.decoding import Decoded, decode, decode_all
@@ -14,7 +14,6 @@ from topicwire.pipeline.reading.rows import read_rows
 # Few enough that their objects stay in the processor's cache from one pass over them to the next.
 _MAX_BATCH_ENTRIES = 1024
 
-T = TypeVar("T")
 # The line on which each entry starts, and the entries.
 Batch = tuple[Sequence[int], Sequence[Decoded]]
 
@@ -76,14 +75,14 @@ class _Metered:
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks, self._count = blocks, 0
 
-    def __iter__(self) -> "_Metered":
+    def __iter__(self) -> _Metered:
         return self
 
     def __next__(self) -> bytes:
         self._count += 1
         return next(self._blocks)
 
-    def batches(self, entries: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]]]:
+    def batches[T](self, entries: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]]]:
         lines: list[int] = []
         batch: list[T] = []
         count = self._count

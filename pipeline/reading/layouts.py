@@ -1,14 +1,13 @@
 """Which of an object's keys may hold which part of an article."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from topicwire.pipeline.reading import names
 
 Keys = tuple[Any, ...]
-T = TypeVar("T")
 
 # Lists of keys are searched for each other's, which must not take quadratic time.
 _MAX_KEYS = 32
@@ -16,7 +15,7 @@ _MAX_SHAPES = 1024
 _MAX_SHAPE_CHARACTERS = 8192
 
 
-class ShapeCache(dict[Keys, T]):
+class ShapeCache[T](dict[Keys, T]):
     """A feed has few shapes, so whatever follows from an object's keys alone is worked out once for each."""
 
     def __init__(self, work_out: Callable[[Keys], T]) -> None:

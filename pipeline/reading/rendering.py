@@ -43,7 +43,7 @@ def _bare_markup(markup: str) -> str:
     # Most texts hide nothing, and then no tag needs a look of its own.
     said = "".join([*tags, *filter(None, attributes)]).lower()
     del parts[2::3]
-    parts[1::2] = map(_judged_tag, names, attributes) if "hidden" in said or "none" in said else tags
+    parts[1::2] = map(_judged_tag, names, attributes, strict=False) if "hidden" in said or "none" in said else tags
     return "".join(parts)
 
 

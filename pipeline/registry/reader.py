@@ -25,7 +25,7 @@ _MAX_SCHEMAS = 1000
 _FORGET_FAILURE_SECONDS = 10
 
 
-def open_registry(url: str | None, properties: Properties, patience: Patience) -> "Registry | None":
+def open_registry(url: str | None, properties: Properties, patience: Patience) -> Registry | None:
     """None if no registry is named. Nothing is asked of it until a message needs a schema."""
     if not (url := url or properties.of(Kind.REGISTRY).get("url")):
         return None
@@ -42,7 +42,7 @@ def open_registry(url: str | None, properties: Properties, patience: Patience) -
 class Registry:
     """A schema never changes, so it is fetched once. An outage only holds up the first message of a new one."""
 
-    def __init__(self, client: "RegistryClient", patience: Patience) -> None:
+    def __init__(self, client: RegistryClient, patience: Patience) -> None:
         self.client = client
         self._patience = patience
         self._decoders: dict[bytes, Decoder] = {}
@@ -78,7 +78,7 @@ class _RegistryReader(ArticleReader):
         self._registry = registry
 
     def decode_all(self, values: Sequence[bytes], headers: Sequence[Any]) -> list[Decoded]:
-        return list(map(self._decode, values, headers))
+        return list(map(self._decode, values, headers, strict=False))
 
     def _decode(self, value: bytes, headers: Any) -> Decoded:
         # A header holds just what would otherwise stand in front of the message.

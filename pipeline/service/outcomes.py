@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from itertools import repeat
-from typing import TypeVar, cast
+from typing import cast
 
 import msgspec
 from confluent_kafka import Message
@@ -16,8 +16,6 @@ from topicwire.pipeline.journal import Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, all_headers, offset_of, partition_of
 from topicwire.pipeline.reading.articles import Article, Reading, Reason, Unreadable
 from topicwire.pipeline.reading.messages import ArticleReader
-
-T = TypeVar("T")
 
 _SKIPPED = Unreadable(Reason.SKIPPED, "an operator stepped over it")
 _SLICE = 256
@@ -35,7 +33,7 @@ class Outcome(msgspec.Struct, gc=False):
     assignment: Assignment | None = None
 
 
-def in_slices(items: list[T]) -> Iterator[list[T]]:
+def in_slices[T](items: list[T]) -> Iterator[list[T]]:
     """Few enough to stay in the processor's cache from one pass over them to the next."""
     return (items[start : start + _SLICE] for start in range(0, len(items), _SLICE))
 
@@ -51,7 +49,9 @@ def parse_messages(messages: list[Message], reader: ArticleReader, progress: Pro
         learned: Iterator[bool] = repeat(False)
         if progress.learned_below or any(headers):
             learned = map(_is_learned, repeat(progress), partitions, offsets, headers)
-        outcomes += map(Outcome, part, partitions, offsets, headers, _read(values, headers, reader), learned)
+        outcomes += map(
+            Outcome, part, partitions, offsets, headers, _read(values, headers, reader), learned, strict=False
+        )
     return outcomes
 
 

@@ -11,7 +11,7 @@ class ServiceState(State):
     checkpoint: Checkpoint = field(kw_only=True)
 
     @staticmethod
-    def of(state: State, checkpoint: Checkpoint) -> "ServiceState":
+    def of(state: State, checkpoint: Checkpoint) -> ServiceState:
         return ServiceState(**vars(replace(state, checkpoint=checkpoint)))
 
     def advance(self, journal_offset: int, entry: Entry) -> None:

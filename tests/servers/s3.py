@@ -62,6 +62,6 @@ class LocalS3(Process):
         config = {name.lower(): value for name, value in self.environment.items()}
         try:
             S3Store(BUCKET, config=config, client_options={"allow_http": True}).put("ready", b"ready")
-        except (BaseError, OSError):
+        except BaseError, OSError:
             return False
         return True
