@@ -80,7 +80,9 @@ class PlainSrem:
         self.weighted_articles += self.weight
         growth = self.early_growth if self.learned < learning.EARLY_ARTICLES else self.growth
         self.weight *= max(1 + growth / self.learned, 2 ** (1 / self.half_life))
-        return Outcome(shares.sum(axis=0) / counts.sum(), float(counts[explained].sum() / counts.sum()), perplexity)
+        return Outcome(
+            shares.sum(axis=0) / counts.sum(), float(counts[explained].sum() / counts.sum()), float(perplexity)
+        )
 
     def probabilities(self, words: Ids) -> tuple[Array, Array, Array]:
         """The words' probabilities in the stream at large and in each topic, and the topics' sizes, prior included."""

@@ -11,10 +11,11 @@ from topicwire.operators.kernels.jit import hot_kernel, inlined
 from topicwire.operators.srem.statistics import Candidates, Results, Statistics, new_results
 from topicwire.operators.srem.sweeps import Tuning, needs_attention, take_article
 from topicwire.operators.srem.workspace import Workspace, new_workspace
-from topicwire.operators.text.counting import Rules, ScanSpace, count_words, scan_space
+from topicwire.operators.text.counting import count_words
 from topicwire.operators.text.passages import MAX_ARTICLES, Passage
 from topicwire.operators.text.repeats import Ids, Log, has_room_for_article, screen
 from topicwire.operators.text.string_table import Table, has_room
+from topicwire.operators.text.tokens import Rules, ScanSpace, Tokens, read_tokens, scan_space
 
 
 class Limits(NamedTuple):
@@ -71,15 +72,16 @@ def advance(
     learn_until: int,
     min_weight: float,
     text: Bytes,
+    tokens: Tokens,
     scratch: Scratch,
 ) -> tuple[int, int, bool]:
     """Label the articles from number `first` on. Returns how many, how many topics they have, and if upkeep is due.
 
     Unless `learn_until` is 0, it learns all but repeats, and stops for upkeep: at that count of articles learned, when
     the model needs attention, and when the next article might lack room. `text` is scratch for `screen`, and then for
-    `count_words`.
+    `read_tokens`.
     """
-    (folded, scanned), (scan, words, counts, work, results) = passage, scratch
+    folded, (scan, words, counts, work, results) = passage.folded, scratch
     progress, done = model.progress[0], 0
     while True:
         is_due = learn_until > 0 and (progress.learned >= learn_until or _needs_upkeep(log, table, model, limits))
@@ -90,7 +92,8 @@ def advance(
         outcome.repeat = learn_until > 0 and screen(log, folded, ids, first + done, text)
         is_learned = learn_until > 0 and not outcome.repeat
         max_size = table.size[0] + limits.allowance if is_learned else 0
-        size, unknown = count_words(scanned, first + done, rules, table, max_size, text, scan, words, counts)
+        found = read_tokens(passage, first + done, rules, table, max_size, text, scan, tokens)
+        size, unknown = count_words(tokens.words[:found], scan.tally, words, counts)
         bag = words[:size], counts[:size], unknown
         take_article(model, candidates, tuning, bag, is_learned, min_weight, work, results, done)
         done += 1

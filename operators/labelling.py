@@ -12,6 +12,7 @@ from topicwire.operators.parts import Parts
 from topicwire.operators.srem.statistics import ANY_WEIGHT, OUTCOME, SLOT_WEIGHT, Results
 from topicwire.operators.text.passages import Passage
 from topicwire.operators.text.repeats import Ids
+from topicwire.operators.text.tokens import new_tokens, token_capacity
 from topicwire.operators.topics.catalogue import Catalogue
 
 
@@ -25,7 +26,8 @@ _each_outcome, _each_slot_weight = _reader(OUTCOME), _reader(SLOT_WEIGHT)
 
 def label_passage(parts: Parts, passage: Passage, ids: Ids, *, learn: bool, all_topics: bool) -> list[Assignment]:
     assignments: list[Assignment] = []
-    text = np.empty(2 * len(passage[0].data) + len(passage[1].data), np.uint8)
+    text = np.empty(2 * len(passage.folded.data) + len(passage.scanned.data), np.uint8)
+    tokens = new_tokens(token_capacity(passage))
     min_weight, is_due = ANY_WEIGHT if all_topics else MIN_WEIGHT, True
     while is_due:
         tokenizer, model = parts.tokenizer, parts.model
@@ -44,6 +46,7 @@ def label_passage(parts: Parts, passage: Passage, ids: Ids, *, learn: bool, all_
             parts.upkeep_due if learn else 0,
             min_weight,
             text,
+            tokens,
             scratch,
         )
         assignments += _assignments(scratch.results, done, topics, parts.catalogue, all_topics)

@@ -23,6 +23,9 @@ from topicwire.operators.kernels.byte_ops import (
     unsigned,
 )
 from topicwire.operators.kernels.jit import hot_kernel
+from topicwire.operators.text.gaps import PAUSE_SIGN, sign_for
+from topicwire.operators.text.passages import Text
+from topicwire.operators.text.shifts import Shifts, closed, room_for_shifts
 from topicwire.operators.text.string_table import ABSENT, MAX_WORD_BYTES, Table, find_or_add
 from topicwire.operators.text.vocabulary import Vocabulary, extended
 
@@ -54,7 +57,7 @@ def _prepare(character: str) -> str:
     if character in _APOSTROPHES:
         return "'"
     if unicodedata.category(character) == "So":  # NFKC would turn ™ into two letters of the word before it.
-        return " "
+        return PAUSE_SIGN
     return "" if _is_invisible(character) else character
 
 
@@ -78,7 +81,7 @@ def _fold_cluster(cluster: str) -> str:
             follows_letter = folded and unicodedata.category(folded[-1])[0] in "LM"
             folded += character if follows_letter and not _VOWEL_POINT.match(character) else ""
         else:
-            folded += str(unicodedata.decimal(character, " "))
+            folded += str(unicodedata.decimal(character, sign_for(character)))
     return folded
 
 
@@ -98,15 +101,16 @@ class Folder:
     def __init__(self) -> None:
         self._forget()
 
-    def fold(self, text: Bytes, ends: NDArray[np.int64]) -> tuple[Bytes, NDArray[np.int64]]:
-        """Fold padded UTF-8 (but for the case of ASCII). Returns the padded result, and where its articles end."""
-        folded_ends = np.empty_like(ends)
+    def fold(self, written: Text) -> tuple[Text, Shifts]:
+        """Fold all but the case of ASCII."""
+        text, ends = written
+        folded_ends, shifts = np.empty_like(ends), room_for_shifts(len(text) // 2)
         while True:
             folded = np.empty(len(text) * self._expansion, np.uint8)
             room = max(len(self._clusters), 512)
             self._clusters.reserve(room, room * MAX_WORD_BYTES)
             max_size = len(self._clusters) + room
-            _fold(text, ends, self._clusters.table, max_size, self._answers, folded, folded_ends)
+            rows = _fold(text, ends, self._clusters.table, max_size, self._answers, folded, folded_ends, shifts)
             if len(self._clusters) == self._answers.known:
                 break
             self._answer_new_clusters()
@@ -114,7 +118,7 @@ class Folder:
             self._forget()
         folded = folded[: folded_ends[-1] + PADDING]
         folded[-PADDING:] = 0
-        return folded, folded_ends
+        return Text(folded, folded_ends), closed(shifts, rows)
 
     def _forget(self) -> None:
         # The two large arrays take memory only for the scripts in use.
@@ -155,9 +159,11 @@ def _fold(
     answers: _Answers,
     folded: Bytes,
     folded_ends: NDArray[np.int64],
-) -> None:
-    """Fill `folded`. If that adds to `clusters`, the result is incomplete: answer those and call again."""
+    shifts: Shifts,
+) -> int:
+    """Fill `folded`, and return the number of `shifts`. If that adds to `clusters`, answer those and call again."""
     position = written = 0
+    rows = 1
     for article in range(len(ends)):
         article_start, article_end = position, ends[article]
         while position < article_end:
@@ -192,4 +198,7 @@ def _fold(
             if entry != ABSENT and entry < answers.known:
                 answer_start, answer_end = answers.starts[unsigned(entry)], answers.starts[unsigned(entry + 1)]
                 written = copy_bytes(answers.folded, answer_start, answer_end, folded, written)
+                shifts[unsigned(rows), 0], shifts[unsigned(rows), 1] = written, position
+                rows += answer_end - answer_start != position - start
         folded_ends[article] = written
+    return rows

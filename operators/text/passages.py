@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from topicwire.operators.kernels.byte_ops import PADDING, Bytes
 from topicwire.operators.kernels.jit import inlined
+from topicwire.operators.text.shifts import NO_SHIFTS, Shifts
 
 # These also bound the working memory.
 MAX_BYTES = 1 << 17
@@ -24,14 +25,32 @@ class Text(NamedTuple):
     ends: NDArray[np.int64]
 
 
-# A group of articles as `folded`, in which repeats are recognised, and as `scanned`, in which words are found.
-Passage = tuple[Text, Text]
+class Passage(NamedTuple):
+    """A group of articles. Repeats are recognised in `folded`, and words are found in `scanned`.
+
+    With a plug-in tokenizer, `written` and `scanned` are its tokens, one to a line.
+    """
+
+    written: Text
+    folded: Text
+    scanned: Text
+    folding: Shifts  # From `folded` back to `written`.
+    segmenting: Shifts  # From `scanned` back to `folded`.
+
+
+def unchanged(text: Text) -> Passage:
+    return Passage(text, text, text, NO_SHIFTS, NO_SHIFTS)
+
+
+@inlined
+def start_of(articles: Text, article: int) -> int:
+    return int(articles.ends[article - 1]) if article else 0
 
 
 @inlined
 def article_at(articles: Text, article: int) -> tuple[Bytes, int]:
     """The data from the article's start on, and its length."""
-    start = articles.ends[article - 1] if article else 0
+    start = start_of(articles, article)
     return articles.data[start:], articles.ends[article] - start
 
 

@@ -78,12 +78,14 @@ def copy_with_case_bit(written: Bytes, length: int, text: Bytes, case_bit: int) 
 
 
 @inlined
-def find_lines(text: Bytes, start: int, length: int, spans: NDArray[np.int64]) -> tuple[int, int]:
+def find_lines(
+    text: Bytes, start: int, length: int, spans: NDArray[np.int64], ends: NDArray[np.int32]
+) -> tuple[int, int]:
     """`find_words` for the words of a plug-in tokenizer. Returns their number, and the next call's `start`."""
     found = 0
     for end in range(start, length):
         if text[end] == NEWLINE:
-            spans[found] = start << _LENGTH_BITS | (end - start)
+            spans[found], ends[found] = start << _LENGTH_BITS | (end - start), end
             found, start = found + 1, end + 1
             if found == _STRETCH:
                 return found, start
@@ -92,9 +94,18 @@ def find_lines(text: Bytes, start: int, length: int, spans: NDArray[np.int64]) -
 
 @inlined
 def find_words(
-    text: Bytes, first: int, length: int, has_mailbox: bool, mailbox_end: int, spans: NDArray[np.int64]
+    text: Bytes,
+    first: int,
+    length: int,
+    has_mailbox: bool,
+    mailbox_end: int,
+    spans: NDArray[np.int64],
+    ends: NDArray[np.int32],
 ) -> tuple[int, int, int]:
-    """Write a stretch's words to `spans`. Returns their number, and the next call's `first` and `mailbox_end`."""
+    """Write a stretch's words to `spans`. Returns their number, and the next call's `first` and `mailbox_end`.
+
+    Initials close up in `text`, so `ends` gets where each word ended before that.
+    """
     runs, stretch_end = _find_runs(text, first, min(first + _STRETCH, length), spans)
     found = consumed = 0
     joints = _ANY_JOINT if has_mailbox else _ANY_JOINT & ~_IN_ADDRESS
@@ -102,12 +113,13 @@ def find_words(
         start, end = spans[unsigned(2 * run)], spans[unsigned(2 * run + 1)]
         if start < consumed:
             continue
+        ends[unsigned(found)] = end
         opening, mark, following = text[unsigned(start)], text[unsigned(end)], text[unsigned(end + 1)]
         if joints & _JOINTS_BY_OPENING[opening] & _JOINTS_BY_MARK[mark] & _JOINTS_BY_FOLLOWING[following]:
             # Looking ahead once for all the runs of a would-be mailbox keeps "a-b-c-..." linear.
             if end > mailbox_end and has_mailbox:
                 mailbox_end = _skip(text, end, _IN_MAILBOX)
-            start, end, consumed = _joined_word(text, start, end, max(end, mailbox_end))
+            start, end, ends[unsigned(found)], consumed = _joined_word(text, start, end, max(end, mailbox_end))
         spans[unsigned(found)] = start << _LENGTH_BITS | (end - start)
         found += _is_word(text, start, end)
     return found, max(stretch_end, consumed), mailbox_end
@@ -144,22 +156,26 @@ def _is_word(text: Bytes, start: int, end: int) -> bool:
 
 
 @inlined
-def _joined_word(text: Bytes, start: int, end: int, mailbox_end: int) -> tuple[int, int, int]:
-    """Read on from a run that punctuation may join to more: the word's start and end, and where the whole ends."""
+def _joined_word(text: Bytes, start: int, end: int, mailbox_end: int) -> tuple[int, int, int, int]:
+    """Read on from a run that punctuation may join to more.
+
+    Returns the word's start and end, its end before it closed up, and the end of all that was read.
+    """
     is_www = load_up_to8(text, start, end + 1) == _WWW and _IN_WORD[text[end + 1]]
     if is_www or load_up_to8(text, end, end + 3) == _AFTER_SCHEME:
-        return start, start, _skip(text, end, _IN_URL)
+        return start, start, start, _skip(text, end, _IN_URL)
     if text[mailbox_end] == _AT and _IN_WORD[text[mailbox_end + 1]]:
-        return start, start, _skip(text, mailbox_end + 1, _IN_DOMAIN)
+        return start, start, start, _skip(text, mailbox_end + 1, _IN_DOMAIN)
     if text[end] == _APOSTROPHE:
-        return _without_clitics(text, start, end)
+        start, end, consumed = _without_clitics(text, start, end)
+        return start, end, end, consumed
     consumed = end
     if end - start == 1 and _LETTER[text[start]]:
         while text[consumed] == _DOT and _LETTER[text[consumed + 1]] and not _IN_WORD[text[consumed + 2]]:
             text[end] = text[consumed + 1]
             end += 1
             consumed += 2
-    return start, end, consumed
+    return start, end, consumed + (consumed > end and text[consumed] == _DOT), consumed
 
 
 @inlined

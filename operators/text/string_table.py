@@ -9,6 +9,7 @@ from topicwire.operators.kernels.byte_ops import PADDING, Bytes, copy_bytes, loa
 from topicwire.operators.kernels.jit import inlined, kernel
 from topicwire.operators.kernels.lanes import prefetch
 from topicwire.operators.text.hashing import MIXER, digest_of, mix
+from topicwire.operators.text.sorting import sort_rows
 
 MAX_WORD_BYTES = 128
 ABSENT = -1
@@ -70,6 +71,42 @@ def index(table: Table, first: int, last: int) -> int:
             return entry
         _occupy(table, slot, entry)
     return ABSENT
+
+
+@inlined
+def sort_newest(table: Table, first: int, scratch: Bytes, rows: NDArray[np.int64]) -> None:
+    """Put the entries from number `first` on in the order of their digests.
+
+    `scratch` has room for their spellings. `rows` has two columns and a row for each, which gets its new number first.
+    """
+    count, offset = table.size[0] - first, table.starts[first]
+    # Newest first, so that no search is cut short by a slot that has just been emptied.
+    for row in range(count - 1, -1, -1):
+        start, end = table.starts[first + row], table.starts[first + row + 1] - 1
+        table.slots[_own_slot(table, first + row)] = 0
+        rows[row, 0], rows[row, 1] = digest_of(table.spellings, start, end), first + row
+    sort_rows(rows, count)
+    length = 0
+    for row in range(count):
+        entry = rows[row, 1]
+        length = copy_bytes(table.spellings, table.starts[entry], table.starts[entry + 1], scratch, length)
+        rows[row, 0] = offset + length
+    copy_bytes(scratch, 0, length, table.spellings, offset)
+    for row in range(count):
+        table.starts[first + row + 1] = rows[row, 0]
+    for row in range(count):
+        _occupy(table, _own_slot(table, first + row), first + row)
+        rows[rows[row, 1] - first, 0] = first + row
+
+
+@inlined
+def _own_slot(table: Table, entry: int) -> int:
+    """The slot that holds this entry, or the empty one where it belongs."""
+    start, end = table.starts[entry], table.starts[entry + 1] - 1
+    slot = home_slot(table, table.spellings, start, end)
+    while table.slots[slot] and table.slots[slot] != entry + 1:
+        slot = (slot + 1) & (len(table.slots) - 1)
+    return slot
 
 
 @inlined

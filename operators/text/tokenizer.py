@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from topicwire.operators.text.bags import Bags
-from topicwire.operators.text.counting import Rules, fill_bags, scan_space
+from topicwire.operators.text.counting import fill_bags
 from topicwire.operators.text.folding import Folder
 from topicwire.operators.text.hashing import digests
-from topicwire.operators.text.passages import MAX_ARTICLES, MAX_BYTES, Passage, Text, checked, joined
+from topicwire.operators.text.passages import MAX_ARTICLES, MAX_BYTES, Passage, checked, joined, unchanged
 from topicwire.operators.text.plug_in import TokenizerFunction, as_lines
 from topicwire.operators.text.segmenting import segmented
 from topicwire.operators.text.string_table import MAX_WORD_BYTES
+from topicwire.operators.text.tokens import Rules, new_tokens, scan_space, token_capacity
 from topicwire.operators.text.vocabulary import Vocabulary
 
 _NO_LIMIT = 2**62
@@ -36,7 +37,7 @@ _folders = _Folders()
 
 
 class Tokenizer:
-    """Splits articles into words, and numbers the words in the order in which the stream first uses them.
+    """Splits articles into words, and numbers the words as the stream brings them: within an article, by digest.
 
     >>> tokenizer = Tokenizer(["the"], max_words=1000)
     >>> bags = tokenizer.encode(["The U.K.'s oil, OPEC's oil"], grow=True)
@@ -57,7 +58,7 @@ class Tokenizer:
         self.vocabulary = Vocabulary()
         self.rules = Rules(is_split=split is not None, num_stop_words=0)
         stop_words = checked(stop_words)
-        listed = _passage(stop_words)[1] if split is None else joined([as_lines(stop_words)])[0]
+        listed = _passage(stop_words) if split is None else unchanged(joined([as_lines(stop_words)])[0])
         # An entry such as "WHO" stops the word on the first pass, and only then shows as an acronym.
         for _ in range(2):
             self._count(listed, _NO_LIMIT)
@@ -88,8 +89,7 @@ class Tokenizer:
         """The distinct words of a text, whether or not they are known or blocked."""
         blank = self.keeping(np.zeros(0, np.int64))
         blank.blocked, blank._max_words = frozenset(), _NO_LIMIT
-        blank.encode([text], grow=True)
-        return blank.words()
+        return blank.words(blank.encode([text], grow=True).words)
 
     def mentions_blocked(self, text: str) -> bool:
         return bool(self.blocked) and not self.blocked.isdisjoint(self.digests(self.spell(text)))
@@ -100,17 +100,20 @@ class Tokenizer:
     def encode(self, texts: Iterable[str], *, grow: bool) -> Bags:
         """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""
         max_size = self.rules.num_stop_words + self._max_words if grow else 0
-        bags = [self._count(scanned, max_size) for _, scanned in self.passages(checked(texts))]
-        return _concatenate(bags) if bags else self._count(joined([])[0], 0)
+        bags = [self._count(passage, max_size) for passage in self.passages(checked(texts))]
+        return _concatenate(bags) if bags else self._count(_passage([]), 0)
 
     def passages(self, texts: Sequence[str]) -> Iterator[Passage]:
         """The texts, which are `checked`, in groups. A failure of `split` raises before the first."""
         lines = None if self.split is None else iter([as_lines(self.split(text)) for text in texts])
         remaining, left = iter(texts), len(texts)
         while left:
-            folded, scanned = _passage(islice(remaining, MAX_ARTICLES), MAX_BYTES)
-            left -= len(folded.ends)
-            yield folded, scanned if lines is None else joined(islice(lines, len(folded.ends)))[0]
+            passage = _passage(islice(remaining, MAX_ARTICLES), MAX_BYTES)
+            articles = len(passage.folded.ends)
+            left -= articles
+            if lines is not None:
+                passage = unchanged(joined(islice(lines, articles))[0])._replace(folded=passage.folded)
+            yield passage
 
     def keeping(self, ids: NDArray[np.int64]) -> Self:
         """A tokenizer with only these words, numbered afresh. The ids are in ascending order."""
@@ -141,26 +144,27 @@ class Tokenizer:
             raise IndexError(f"no word has id {unknown[0]}; the vocabulary holds {len(self)}")
         return self.rules.num_stop_words + numbers
 
-    def _count(self, text: Text, max_size: int) -> Bags:
+    def _count(self, passage: Passage, max_size: int) -> Bags:
         """New words get ids until there are `max_size` entries."""
-        articles, length, vocabulary = len(text.ends), len(text.data), self.vocabulary
+        articles, length, vocabulary = len(passage.scanned.ends), len(passage.scanned.data), self.vocabulary
         # A word has two letters and a separator at least, but a user's may have one letter.
         max_tokens = length // (3 if self.split is None else 2)
         if (room := min(max_size - len(vocabulary), max_tokens)) > 0:
             vocabulary.reserve(room, min(length, room * MAX_WORD_BYTES))
         starts, unknown = np.empty(articles + 1, np.int64), np.empty(articles, np.int32)
         words, counts = np.empty(max_tokens, np.int32), np.empty(max_tokens, np.int32)
-        scratch = np.empty(length, np.uint8), scan_space(vocabulary.capacity)
-        fill_bags(text, self.rules, vocabulary.table, max_size, *scratch, Bags(starts, words, counts, unknown))
+        scratch = np.empty(length, np.uint8), scan_space(vocabulary.capacity), new_tokens(token_capacity(passage))
+        fill_bags(passage, self.rules, vocabulary.table, max_size, *scratch, Bags(starts, words, counts, unknown))
         return Bags(starts, words[: starts[-1]], counts[: starts[-1]], unknown)
 
 
 def _passage(articles: Iterable[str], max_bytes: float = math.inf) -> Passage:
     text, is_ascii = joined(articles, max_bytes)
     if is_ascii:
-        return text, text
-    folded = Text(*_folders.folder.fold(*text))
-    return folded, segmented(folded)
+        return unchanged(text)
+    folded, folding = _folders.folder.fold(text)
+    scanned, segmenting = segmented(folded)
+    return Passage(text, folded, scanned, folding, segmenting)
 
 
 def _concatenate(parts: list[Bags]) -> Bags:

@@ -8,6 +8,8 @@ import unicodedata
 from collections import Counter
 from itertools import pairwise
 
+from topicwire.operators.text.hashing import digests
+
 MAX_WORD_BYTES = 128
 INVISIBLE = re.compile("[\u034f\u0640\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 W = "a-z0-9\x80-\U0010ffff"
@@ -32,8 +34,9 @@ SMALL = "a-z\x80-\U0010ffff"
 
 def fold(text):
     text = re.sub("[‘’ʼ´]", "'", INVISIBLE.sub("", text)).replace("\u200b", " ")
+    text = re.sub("[\x85\u2028\u2029]", "\n", text)
     text = "".join({"Cf": "", "So": " "}.get(unicodedata.category(character), character) for character in text)
-    text = unicodedata.normalize("NFKD", text)
+    text = unicodedata.normalize("NFKD", text).replace("\u2010", "-")
     has_mark = [unicodedata.category(following).startswith("M") for following in (text + " ")[1:]]
     text = "".join(c.casefold() if marked or not c.isascii() else c for c, marked in zip(text, has_mark, strict=True))
     text = text.replace("i\u0307", "i")
@@ -88,6 +91,10 @@ def split(text, stop_words=()):
     return [re.sub("σ$", "ς", word) for word in words if is_word(word)]
 
 
+def digest(word):
+    return digests(re.sub("ς$", "σ", word).encode() + b"\n")[0]
+
+
 class ReferenceTokenizer:
     def __init__(self, stop_words, max_words):
         self.stop_words = {word for entry in stop_words for word in split(entry)}
@@ -98,8 +105,8 @@ class ReferenceTokenizer:
     def encode(self, text, *, grow):
         """The text's (id, count) pairs in order of first use, and its number of unknown tokens."""
         words = [word for word in split(text, self.stop_words) if word not in self.stop_words]
-        for word in words:
-            if grow and len(self.ids) < self.max_words:
-                self.ids.setdefault(word, len(self.ids))
+        new_words = [word for word in dict.fromkeys(words) if grow and word not in self.ids]
+        for word in sorted(new_words[: self.max_words - len(self.ids)], key=digest):
+            self.ids[word] = len(self.ids)
         counts = Counter(self.ids[word] for word in words if word in self.ids)
         return list(counts.items()), len(words) - counts.total()

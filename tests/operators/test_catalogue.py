@@ -91,7 +91,8 @@ def test_the_version_moves_with_the_catalogue_which_has_the_labels_in_use():
 def test_each_of_the_first_articles_gets_a_topic_of_its_own():
     texts = ["oil oil opec opec barrel barrel rose", "goal goal striker striker cup cup late", "opec oil barrel"]
     oil, football, more_oil = (found.topics[0] for found in TopicOperator().process(texts))
-    assert (oil.label, football.label) == ("oil opec barrel", "goal striker cup")
+    assert set(oil.label.split()) == {"oil", "opec", "barrel"}
+    assert set(football.label.split()) == {"goal", "striker", "cup"}
     assert min(oil.weight, football.weight) > 0.9
     assert more_oil.id != football.id
 

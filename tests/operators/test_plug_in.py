@@ -13,7 +13,7 @@ def test_tokens_are_taken_as_they_come():
     text = f"New York|C++|x|1987|οδοσ|the|The|| |a\nb\0|c\ud800d|{'é' * 65}|New York"
     assert operator.process([text])[0].tokens == 9
     words = ["New York", "C++", "x", "1987", "οδοσ", "The", "a b", "c d"]
-    assert TopicOperator.from_bytes(operator.to_bytes(), tokenizer=at_bars).export().words == words
+    assert sorted(TopicOperator.from_bytes(operator.to_bytes(), tokenizer=at_bars).export().words) == sorted(words)
 
 
 def test_the_same_words_give_the_same_model():

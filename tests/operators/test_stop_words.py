@@ -24,9 +24,7 @@ NEWS_WORDS = "interest world state research computer bill fire home million righ
     ],
 )
 def test_function_words_go_and_news_words_stay(language, text, kept):
-    tokenizer = Tokenizer(stop_words_for(language), 100)
-    tokenizer.encode([text], grow=True)
-    assert tokenizer.words() == kept.split()
+    assert Tokenizer(stop_words_for(language), 100).spell(text) == kept.split()
 
 
 def test_every_language_has_a_sorted_list_of_single_words():

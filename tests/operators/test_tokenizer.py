@@ -27,10 +27,28 @@ def test_the_example_in_the_docstring():
     assert doctest.testmod(tokenizer_module) == (0, 3)
 
 
-def test_ids_and_counts_follow_first_use():
+def test_the_vocabulary_does_not_show_the_order_of_an_articles_words():
+    words = generated_articles(1)[0].split()
+    forwards, backwards = Tokenizer(["ab"], 1000), Tokenizer(["ab"], 1000)
+    forwards.encode([" ".join(words)], grow=True)
+    backwards.encode([" ".join(reversed(words))], grow=True)
+    assert len(forwards) > 50
+    assert forwards.dump() == backwards.dump()
+
+
+def test_an_article_of_new_words_alone_is_quick():
+    words = [f"w{number}" for number in range(500_000)]
+    tokenizer = Tokenizer([], len(words))
+    started = time.process_time()
+    bags = tokenizer.encode([" ".join(words)], grow=True)
+    assert time.process_time() - started < 5
+    assert tokenizer.words(bags.words) == words
+
+
+def test_ids_follow_the_articles_and_bags_follow_first_use():
     tokenizer = Tokenizer([], 10)
-    bags = tokenizer.encode(["oil gas oil", "", "coal gas"], grow=True)
-    assert [array.tolist() for array in bags] == [[0, 2, 2, 4], [0, 1, 2, 1], [2, 1, 1, 1], [0, 0, 0]]
+    bags = tokenizer.encode(["oil oil", "gas oil", "", "coal gas"], grow=True)
+    assert [array.tolist() for array in bags] == [[0, 1, 3, 3, 5], [0, 1, 0, 2, 1], [2, 1, 1, 1, 1], [0, 0, 0, 0]]
     assert [array.dtype for array in bags] == [np.int64, np.int32, np.int32, np.int32]
     assert (len(tokenizer), tokenizer.words([2, 0]), tokenizer.words([])) == (3, ["coal", "oil"], [])
 
@@ -58,7 +76,7 @@ def test_a_copy_is_independent():
     original.encode(["oil"], grow=True)
     twin = original.copy()
     twin.encode(["the gas"], grow=True)
-    original.encode(["coal gas"], grow=True)
+    original.encode(["coal", "gas"], grow=True)
     assert (original.words(), twin.words()) == (["oil", "coal", "gas"], ["oil", "gas"])
 
 

@@ -51,8 +51,7 @@ EXAMPLES = [
 
 def vocabulary_of(*texts, stop_words=()):
     tokenizer = Tokenizer(stop_words, 10**6)
-    tokenizer.encode(texts, grow=True)
-    return tokenizer.words()
+    return list(dict.fromkeys(tokenizer.words(tokenizer.encode(texts, grow=True).words)))
 
 
 def unpack(bags):
