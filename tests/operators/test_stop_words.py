@@ -15,6 +15,10 @@ NEWS_WORDS = "interest world state research computer bill fire home million righ
     [
         ("en", f"It's the {NEWS_WORDS} that they wouldn’t and can't, but would", NEWS_WORDS),
         ("en", "The U.S. in May", "US may"),
+        ("en", "Bank says it could also cut just amid what he said would be a mine strike", "bank cut mine strike"),
+        ("fr", "Selon cette source, les avions dont il a aussi fait état", "source avions état"),
+        ("sv", "Regeringen ska enligt honom också höja skatten", "regeringen höja skatten"),
+        ("vi", "Chính phủ và nhà nước của họ", "chính phủ nhà nước"),
         ("fr, EN", "The oil et le gaz", "oil gaz"),
         ("fr", "L'État et la droite qu'il a", "état droite"),
         ("de", "Die Menschen und das Recht, daß", "menschen recht"),

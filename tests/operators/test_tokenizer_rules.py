@@ -76,12 +76,12 @@ def test_example(text, words):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("The WHO's IT chief told us who it is", "WHO IT chief told"),
+        ("The WHO's IT chief told us who it is", "WHO IT chief"),
         ("US, EU, AI, WHO, IT", "US eu ai WHO IT"),
         ("U.S. u.s. US Us W.H.O.", "US WHO"),
-        ("WHO SAYS IT IS THE END OF US AID", "says end US aid"),
-        ("IT RAINS\nThe WHO said", "rains WHO said"),
-        ("OPEC SAYS IT WILL CUT. Prices rose", "opec says cut prices rose"),
+        ("WHO SAYS IT IS THE END OF US AID", "end US aid"),
+        ("IT RAINS\nThe WHO said", "rains WHO"),
+        ("OPEC SAYS IT WILL CUT. Prices rose", "opec cut prices rose"),
         ("The IMF, WTO, WHO and US IT firms", "imf wto WHO US IT firms"),
         ("It is NOT THE end", "end"),
         ("ＷＨＯとIMFのIT予算", "WHO imf IT 予算"),
@@ -94,7 +94,7 @@ def test_acronyms_are_not_stop_words(text, words):
 
 def test_acronyms_survive_the_stop_words_of_other_languages():
     text = "L'UE a eu un AI Act, dit le MIT, mit der EU"
-    assert vocabulary_of(text, stop_words=stop_words_for("de,fr")) == ["ue", "AI", "act", "dit", "MIT", "EU"]
+    assert vocabulary_of(text, stop_words=stop_words_for("de,fr")) == ["ue", "AI", "act", "MIT", "EU"]
 
 
 def test_a_listed_acronym_is_stopped_by_an_entry_in_capitals_and_any_other_by_either():
