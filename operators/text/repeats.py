@@ -120,9 +120,7 @@ def screen(log: Log, folded: Text, ids: Ids, article: int, scratch: Bytes) -> bo
         position = log.slots[_slot_of(log, fingerprint)] - 1
         is_repeat = position != ABSENT
         _remember(log, fingerprint, position)
-    id_start = ids.ends[article - 1] if article and len(ids.ends) else 0
-    if len(ids.ends) and ids.ends[article] > id_start:
-        fingerprint = _hash(_ID_SEED, ids.data[4 * id_start :], 4 * (ids.ends[article] - id_start))
+    if fingerprint := id_hash(ids, article):
         position = log.slots[_slot_of(log, fingerprint)] - 1
         units = min(-(-length // _LENGTH_UNIT), _LENGTH_BITS)
         if position != ABSENT:
@@ -131,6 +129,15 @@ def screen(log: Log, folded: Text, ids: Ids, article: int, scratch: Bytes) -> bo
                 is_repeat, units = True, learned_units
         _remember(log, fingerprint | units, position)
     return is_repeat
+
+
+@inlined
+def id_hash(ids: Ids, article: int) -> int:
+    """0 for an article that has no id."""
+    start = ids.ends[article - 1] if article and len(ids.ends) else 0
+    if not len(ids.ends) or ids.ends[article] == start:
+        return 0
+    return _hash(_ID_SEED, ids.data[4 * start :], 4 * (ids.ends[article] - start))
 
 
 @inlined

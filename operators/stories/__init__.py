@@ -1,0 +1,1 @@
+"""Short-lived clusters, each about one event."""
