@@ -1,10 +1,10 @@
-"""Pure computation: text to tokens to sREM to assignments."""
+"""Pure computation: text to words, words to stories and topics, and those to assignments."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from topicwire.operators.assignment import Assignment, CatalogueEntry, Topic, TopicWeight
+    from topicwire.operators.assignment import Assignment, CatalogueEntry, Story, Topic, TopicWeight
     from topicwire.operators.edits import EditError
     from topicwire.operators.envelope import SnapshotError
     from topicwire.operators.options import ModelOptions
@@ -16,6 +16,7 @@ __all__ = [
     "EditError",
     "ModelOptions",
     "SnapshotError",
+    "Story",
     "Topic",
     "TopicOperator",
     "TopicWeight",
@@ -27,6 +28,7 @@ _MODULES = {
     "EditError": "edits",
     "ModelOptions": "options",
     "SnapshotError": "envelope",
+    "Story": "assignment",
     "Topic": "assignment",
     "TopicOperator": "topic_operator",
     "TopicWeight": "assignment",

@@ -6,18 +6,26 @@ MIN_WEIGHT = 0.05  # Lighter topics are listed only on request.
 
 
 class TopicWeight(Struct, gc=False):
-    """A topic, and the share of an article's known words that it accounts for."""
+    """A topic, and its share of the evidence for what an article is about."""
 
     id: int
     weight: float
     label: str
 
 
-class Assignment(Struct, gc=False):
-    """One article's topics, heaviest first; there are none if no word was usable.
+class Story(Struct, gc=False):
+    """An event, and how many articles it has had. It has no label until three that are no near copies have."""
 
-    `tokens` counts the article's words other than stop words, known or not. `fit` is the share of them that are
-    likelier under the article's topics than in the stream at large, by the model as it was before it learned the
+    id: int
+    label: str | None
+    articles: int
+
+
+class Assignment(Struct, gc=False):
+    """One article's story, and the topics that it bears out, the best first. There may be none.
+
+    `tokens` counts the article's words other than stop words, known or not. `fit` is the share of those read that
+    are likelier under the article's topics than in the stream at large, by the model as it was before it learned the
     article, so a word never seen before lowers it. `articles` is the model's count once this article is learned.
 
     A `repeat` was labelled afresh but not learned, and does not count in `articles`. `unknown` is how many of the
@@ -33,10 +41,11 @@ class Assignment(Struct, gc=False):
     repeat: bool = False
     unknown: int = 0
     perplexity: float = 0.0
+    story: Story | None = None
 
 
 class Topic(Struct, gc=False):
-    """A topic's most distinctive words, best first, and its share of the words learned."""
+    """A topic's heaviest words, best first, and its share of the words learned."""
 
     id: int
     label: str

@@ -5,10 +5,7 @@ import threading
 
 from numba.core import event
 
-from topicwire.operators.edits import Block
-from topicwire.operators.srem.births import give_birth
-from topicwire.operators.srem.model import Model
-from topicwire.operators.srem.stories import new_candidates
+from topicwire.operators.edits import Block, Merge
 from topicwire.operators.topic_operator import TopicOperator
 
 
@@ -33,7 +30,7 @@ class _RefuseToCompile(event.Listener):
 @functools.cache
 def _trained() -> TopicOperator:
     """Making it uses the kernels that every model needs, which are most of the code."""
-    operator = TopicOperator(2, stop_words=["the"], max_words=16)
+    operator = TopicOperator(2, stop_words=["the"], max_words=32)
     operator.process(["the plain words"])
     return operator
 
@@ -42,11 +39,14 @@ def _trained() -> TopicOperator:
 def compile_kernels() -> None:
     """Compile or load every kernel that a stream needs, by using each, so that no later call pauses for one."""
     operator = TopicOperator.from_bytes(_trained().to_bytes())
-    operator.process(["naïve words"])
+    operator.process(
+        [f"{subject} {ending}" for subject in ("naïve words", "other terms") for ending in ("aa", "bb", "cc")]
+    )
+    operator.delete(["id"])
+    operator.reserve_story_ids(0, drop_from=0)
     operator.topics()
     operator.export()
-    operator.edit(Block(operator.digest("words")))
-    give_birth(Model(operator.options).statistics, new_candidates(), 0)
+    operator.edit(Block(operator.digest("words")), Merge(0, 1))
 
 
 def is_compiled() -> bool:

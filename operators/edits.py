@@ -51,7 +51,7 @@ class Block(_Edit, frozen=True):
 
 
 class Resize(_Edit, frozen=True):
-    """Add empty topics, or retire those that will be missed least."""
+    """Make room for more topics, or retire the least active."""
 
     num_topics: int
 

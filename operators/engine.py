@@ -1,105 +1,252 @@
-"""The kernel that takes each article in turn from text to results: screened for repeats, counted, labelled, learned."""
+"""The kernel that takes each article in turn: screened for repeats, read, given its story and topics, and learned."""
 
-import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.kernels.byte_ops import Bytes
+from topicwire.operators.clusters.profiles import ACTIVITY_STEP, COSINE, fade_activity, match
+from topicwire.operators.clusters.state import LABEL_BYTES, NONE
+from topicwire.operators.kernels.byte_ops import BLOCK, Bytes, copy_block, unsigned
 from topicwire.operators.kernels.jit import hot_kernel, inlined
-from topicwire.operators.srem.statistics import Candidates, Results, Statistics, new_results
-from topicwire.operators.srem.sweeps import Tuning, needs_attention, take_article
-from topicwire.operators.srem.workspace import Workspace, new_workspace
+from topicwire.operators.scratch import Scratch
+from topicwire.operators.srem.learning import count_article, learn_topics
+from topicwire.operators.srem.statistics import Statistics
+from topicwire.operators.srem.sweeps import divide, read_bag
+from topicwire.operators.srem.workspace import CHOSEN, ORDER
+from topicwire.operators.stories.clock import day_of, tick
+from topicwire.operators.stories.following import Stories, begin_story, find_story, join_story, teach_story
 from topicwire.operators.text.counting import count_words
-from topicwire.operators.text.passages import MAX_ARTICLES, Passage
-from topicwire.operators.text.repeats import Ids, Log, has_room_for_article, screen
+from topicwire.operators.text.headlines import read_headline
+from topicwire.operators.text.junk import sift
+from topicwire.operators.text.lexicon import Lexicon, admit_words, note_article
+from topicwire.operators.text.passages import Passage, article_at
+from topicwire.operators.text.repeats import Ids, Log, has_room_for_article, id_hash, screen
 from topicwire.operators.text.string_table import Table, has_room
-from topicwire.operators.text.tokens import Rules, ScanSpace, Tokens, read_tokens, scan_space
+from topicwire.operators.text.tokens import STOP, UNKNOWN, Rules, Tokens, read_tokens
+from topicwire.operators.text.weighing import Keywords, headline_length, weigh
+from topicwire.operators.topics import births, evidence
+from topicwire.operators.topics.state import Topics
+
+PROGRESS = np.dtype(
+    [
+        ("articles", np.int64),
+        ("worded", np.int64),  # Those that had a usable word.
+        ("originals", np.int64),  # Those of them that were no near copies.
+        ("born", np.int64),  # The slot of a topic that the last article gave birth to, or NONE.
+        ("relabelled", np.int64),  # The slot of a topic whose label the last article changed, or NONE.
+    ]
+)
+REPETITIVE = 10  # A feed with under one original in so many articles has nothing but its near copies to teach.
+_ANY_WEIGHT = 1e-9
 
 
 class Limits(NamedTuple):
-    """`allowance` is how many words an article may add. `warm_up` is a value of `learned`."""
+    """`allowance` is how many words an article may add. `warm_up` is a value of `worded`."""
 
     max_words: int
     allowance: int
     warm_up: int
+    half_life: int
 
 
-class Scratch(NamedTuple):
-    """Room for one article at a time, and for a passage's results. No result depends on what it held before."""
+class Memory(NamedTuple):
+    """All that the kernel knows of the stream."""
 
-    scan: ScanSpace
+    log: Log
+    rules: Rules
+    table: Table
+    lexicon: Lexicon
+    sentences: NDArray[np.uint16]
+    phrases: NDArray[np.uint8]
+    stories: Stories
+    topics: Topics
+    statistics: Statistics
+    progress: NDArray[Any]  # One PROGRESS record.
+    limits: Limits
+
+
+class Batch(NamedTuple):
+    """Articles, with NaN for each time that is not known, and room to read the longest."""
+
+    passage: Passage
+    ids: Ids
+    times: NDArray[np.float64]
+    text: Bytes
+    tokens: Tokens
+
+
+class _Reading(NamedTuple):
+    """`kept` are the tokens that were read, and the first `headline` of them the headline's. The rest is sREM's bag."""
+
+    kept: NDArray[np.int32]
+    headline: int
+    keywords: Keywords
+    is_copy: bool
     words: NDArray[np.int32]
     counts: NDArray[np.int32]
-    work: Workspace
-    results: Results
-
-
-class _Kept(threading.local):
-    """Each thread has its own, since the kernel releases the GIL."""
-
-    room = 0, 0
-    scratch: Scratch
-
-
-_kept = _Kept()
-
-
-def scratch_for(num_topics: int, entries: int) -> Scratch:
-    """This thread's, with room for at least so many topics and entries of the vocabulary."""
-    kept_topics, kept_entries = _kept.room
-    if num_topics > kept_topics or entries > kept_entries:
-        num_topics, entries = room = max(num_topics, kept_topics), max(entries, kept_entries)
-        words, counts = np.empty((2, entries + 1), np.int32)
-        work, results = new_workspace(num_topics, entries), new_results(MAX_ARTICLES)
-        _kept.scratch, _kept.room = Scratch(scan_space(entries), words, counts, work, results), room
-    return _kept.scratch
 
 
 @hot_kernel
 def advance(
-    passage: Passage,
-    ids: Ids,
-    first: int,
-    log: Log,
-    rules: Rules,
-    table: Table,
-    model: Statistics,
-    candidates: Candidates,
-    tuning: Tuning,
-    limits: Limits,
-    learn_until: int,
-    min_weight: float,
-    text: Bytes,
-    tokens: Tokens,
-    scratch: Scratch,
+    batch: Batch, first: int, memory: Memory, learn_until: int, min_weight: float, scratch: Scratch
 ) -> tuple[int, int, bool]:
     """Label the articles from number `first` on. Returns how many, how many topics they have, and if upkeep is due.
 
-    Unless `learn_until` is 0, it learns all but repeats, and stops for upkeep: at that count of articles learned, when
-    the model needs attention, and when the next article might lack room. `text` is scratch for `screen`, and then for
-    `read_tokens`.
+    Unless `learn_until` is 0, it learns all but repeats, and stops for upkeep: at that value of `worded`, when a topic
+    is born or relabelled, and when the next article might lack room. A `min_weight` of 0 lists the whole mixture.
     """
-    folded, (scan, words, counts, work, results) = passage.folded, scratch
-    progress, done = model.progress[0], 0
+    progress, done, listed = memory.progress[0], 0, 0
     while True:
-        is_due = learn_until > 0 and (progress.learned >= learn_until or _needs_upkeep(log, table, model, limits))
-        if is_due or first + done == len(folded.ends):
-            return done, results.outcomes[done - 1].last if done else 0, is_due
-        outcome = results.outcomes[done]
-        outcome.warming_up = progress.learned < limits.warm_up
-        outcome.repeat = learn_until > 0 and screen(log, folded, ids, first + done, text)
+        is_due = learn_until > 0 and (progress.worded >= learn_until or _needs_upkeep(memory))
+        article = first + done
+        if is_due or article == len(batch.times):
+            return done, listed, is_due
+        outcome = scratch.outcomes[done]
+        outcome.warming_up = progress.worded < memory.limits.warm_up
+        outcome.repeat = learn_until > 0 and screen(memory.log, batch.passage.folded, batch.ids, article, batch.text)
         is_learned = learn_until > 0 and not outcome.repeat
-        max_size = table.size[0] + limits.allowance if is_learned else 0
-        found = read_tokens(passage, first + done, rules, table, max_size, text, scan, tokens)
-        size, unknown = count_words(tokens.words[:found], scan.tally, words, counts)
-        bag = words[:size], counts[:size], unknown
-        take_article(model, candidates, tuning, bag, is_learned, min_weight, work, results, done)
-        done += 1
+        progress.articles += is_learned
+        outcome.articles, outcome.first, outcome.last = progress.articles, listed, listed
+        outcome.fit = outcome.perplexity = outcome.story = outcome.story_articles = 0
+        reading = _read(batch, article, memory, is_learned, scratch, outcome)
+        if len(reading.keywords.words):
+            _take(batch, article, reading, memory, is_learned, min_weight, scratch, done)
+        done, listed = done + 1, outcome.last
 
 
 @inlined
-def _needs_upkeep(log: Log, table: Table, model: Statistics, limits: Limits) -> bool:
-    has_space = has_room_for_article(log) and has_room(table, limits.allowance)
-    return bool(needs_attention(model) or model.progress[0].vocabulary > limits.max_words or not has_space)
+def _needs_upkeep(memory: Memory) -> bool:
+    progress, limits = memory.progress[0], memory.limits
+    has_space = has_room_for_article(memory.log) and has_room(memory.table, limits.allowance)
+    has_news = progress.born != NONE or progress.relabelled != NONE
+    return bool(has_news or memory.lexicon.totals[0].size > limits.max_words or not has_space)
+
+
+@inlined
+def _read(batch: Batch, article: int, memory: Memory, is_learned: bool, scratch: Scratch, outcome: Any) -> _Reading:
+    tokens, lexicon, table, first_entry = batch.tokens, memory.lexicon, memory.table, memory.rules.num_stop_words
+    known, max_size = lexicon.totals[0].size, table.size[0] + memory.limits.allowance if is_learned else 0
+    count = read_tokens(batch.passage, article, memory.rules, table, max_size, batch.text, scratch.scan, tokens)
+    words = unknown = 0
+    for word in tokens.words[:count]:
+        words, unknown = words + (word != STOP), unknown + ((word == UNKNOWN) | (word >= known))
+    outcome.tokens, outcome.unknown = words, unknown
+    if is_learned:
+        admit_words(lexicon, table, first_entry, scratch.text)
+        memory.statistics.progress[0].vocabulary = lexicon.totals[0].size
+
+    kept, is_copy = sift(tokens, count, lexicon, table, first_entry, memory.sentences, is_learned, scratch.junk)
+    headline = headline_length(tokens, kept) if len(kept) else 0
+    keywords = weigh(tokens, kept, headline, lexicon, scratch.scan.tally, scratch.weighing)
+    for rank in range(len(kept)):
+        scratch.read[rank] = tokens.words[unsigned(kept[rank])]
+    size = count_words(scratch.read[: len(kept)], scratch.scan.tally, scratch.words, scratch.counts)[0]
+    return _Reading(kept, headline, keywords, is_copy, scratch.words[:size], scratch.counts[:size])
+
+
+@inlined
+def _take(
+    batch: Batch,
+    article: int,
+    reading: _Reading,
+    memory: Memory,
+    is_learned: bool,
+    min_weight: float,
+    scratch: Scratch,
+    done: int,
+) -> None:
+    """Label an article that has keywords as number `done` of the outcomes, and perhaps learn it."""
+    stories, progress, outcome = memory.stories, memory.progress[0], scratch.outcomes[done]
+    length, lead = _find_topics(reading, memory, min_weight, scratch, outcome)
+    if is_learned:
+        tick(stories.clock[0], batch.times[article])
+    day = day_of(stories.clock[0], batch.times[article])
+    match(stories.clusters, reading.keywords, scratch.story_matches)
+    story = find_story(stories, scratch.story_matches, len(reading.keywords.words), day)
+    if is_learned:
+        article_id = id_hash(batch.ids, article)
+        if story == NONE:
+            story = begin_story(stories, article_id, memory.lexicon.totals[0].size)
+        join_story(stories, story, reading.keywords, article_id, day)
+        if lead != NONE:
+            evidence.credit_topics(memory.topics, scratch.work, scratch.evidence, lead)
+        progress.worded += 1
+        progress.originals += not reading.is_copy
+        if not reading.is_copy or progress.originals * REPETITIVE < progress.worded:
+            _learn(batch, article, reading, length, lead, story, memory, scratch)
+        if progress.born != NONE:
+            newborn, outcome.last = scratch.listed[outcome.first], outcome.first + 1
+            newborn.slot, newborn.weight = progress.born, 1
+    if story != NONE:
+        outcome.story, outcome.story_articles = stories.records[story].id, stories.records[story].articles
+        for position in range(0, LABEL_BYTES, BLOCK):
+            copy_block(stories.clusters.labels[story], position, scratch.story_labels[done], position)
+
+
+@inlined
+def _find_topics(
+    reading: _Reading, memory: Memory, min_weight: float, scratch: Scratch, outcome: Any
+) -> tuple[int, int]:
+    """List the article's topics. Returns its number of known tokens, and the lane of the leading topic or NONE."""
+    model, work = memory.statistics, scratch.work
+    match(memory.topics.clusters, reading.keywords, scratch.topic_matches)
+    length, mass = read_bag(model, reading.words, reading.counts, work)
+    evidence.choose_topics(memory.topics, scratch.topic_matches, model, length, mass, work, scratch.evidence)
+    explained, perplexity = divide(model, len(reading.words), length, mass, work)
+    outcome.fit, outcome.perplexity = evidence.rounded(explained / len(reading.kept)), evidence.rounded(perplexity)
+    lead = evidence.weigh_topics(work, scratch.evidence)
+    if lead != NONE or not min_weight:
+        bars = (min_weight, evidence.MIN_SUPPORT) if min_weight else (_ANY_WEIGHT, 0.0)
+        outcome.last += evidence.list_topics(work, scratch.evidence, *bars, scratch.listed[outcome.first :])
+    return length, lead
+
+
+@inlined
+def _learn(
+    batch: Batch, article: int, reading: _Reading, length: int, lead: int, story: int, memory: Memory, scratch: Scratch
+) -> None:
+    stories, topics, model, lexicon, work = (
+        memory.stories,
+        memory.topics,
+        memory.statistics,
+        memory.lexicon,
+        scratch.work,
+    )
+    progress, keywords, text = memory.progress[0], reading.keywords, scratch.text
+    written, first_entry = article_at(batch.passage.written, article)[0], memory.rules.num_stop_words
+    headline = read_headline(
+        written,
+        batch.tokens,
+        reading.kept,
+        reading.headline,
+        keywords,
+        lexicon,
+        memory.table,
+        first_entry,
+        memory.phrases,
+        scratch.headline,
+    )
+    nearest = np.int64(work.places[CHOSEN, work.places[ORDER, 0]])
+    cover, leader = float(scratch.topic_matches[COSINE, nearest]), NONE if lead == NONE else nearest
+    evidence.note_background(topics, scratch.topic_matches, leader)
+    if cover < births.COVERED or lead == NONE:
+        gain, articles = births.find_founders(stories, scratch.story_matches, cover, scratch.founders)
+        progress.born = births.slot_for_birth(topics, gain, articles)
+    teach_story(stories, story, keywords, headline, cover, text)
+
+    if progress.born != NONE:
+        scratch.founders[story] = True
+        births.give_birth(
+            topics, progress.born, stories, scratch.story_matches, scratch.founders, headline, model, length, text
+        )
+    elif lead != NONE and evidence.may_learn(topics, leader, scratch.evidence[evidence.SUPPORT, lead]):
+        learn_topics(model, len(reading.words), work)
+        story_articles = stories.clusters.slots[story].articles
+        if evidence.teach_topic(topics, leader, keywords, headline, story_articles, lexicon.totals[0].size, text):
+            progress.relabelled = leader
+    count_article(model, reading.words, length, memory.limits.half_life, work)
+    note_article(lexicon, reading.words)
+    if not lexicon.totals[0].noted % ACTIVITY_STEP:
+        fade_activity(stories.clusters)
+        fade_activity(topics.clusters)

@@ -42,6 +42,11 @@ def _pieces(value: object, packer: msgpack.Packer) -> Iterator[bytes]:
 
 def unseal(kind: str, version: int, data: bytes) -> dict[str, Any]:
     """Return the body that `seal` was given, or raise `SnapshotError` saying what is wrong."""
+    return unseal_with_version(kind, version, data)[1]
+
+
+def unseal_with_version(kind: str, version: int, data: bytes) -> tuple[int, dict[str, Any]]:
+    """`unseal`, with the format version that the data has, which is `version` at most."""
     view = memoryview(data)
     opening = msgpack.packb([kind, None, None, None])[:-3]
     if view[: len(opening)] != opening:
@@ -56,7 +61,7 @@ def unseal(kind: str, version: int, data: bytes) -> dict[str, Any]:
         raise SnapshotError("it has no format version or no body")
     if found > version:
         raise NewerFormatError(f"it has format version {found}, and this release reads up to {version}")
-    return body
+    return found, body
 
 
 def _trailer(content: Iterable[bytes | memoryview]) -> bytes:

@@ -5,15 +5,18 @@ from struct import Struct
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from topicwire.operators.assignment import MIN_WEIGHT, Assignment, TopicWeight
-from topicwire.operators.engine import advance, scratch_for
-from topicwire.operators.parts import Parts
-from topicwire.operators.srem.statistics import ANY_WEIGHT, OUTCOME, SLOT_WEIGHT, Results
+from topicwire.operators.assignment import MIN_WEIGHT, Assignment, Story, TopicWeight
+from topicwire.operators.clusters.display import LABEL, displayed
+from topicwire.operators.engine import Batch, advance
+from topicwire.operators.model import Model
+from topicwire.operators.scratch import OUTCOME, Scratch, scratch_for
 from topicwire.operators.text.passages import Passage
 from topicwire.operators.text.repeats import Ids
 from topicwire.operators.text.tokens import new_tokens, token_capacity
 from topicwire.operators.topics.catalogue import Catalogue
+from topicwire.operators.topics.evidence import SLOT_WEIGHT
 
 
 def _reader(record: np.dtype[Any]) -> Callable[[Any], Iterator[tuple[Any, ...]]]:
@@ -24,56 +27,54 @@ def _reader(record: np.dtype[Any]) -> Callable[[Any], Iterator[tuple[Any, ...]]]
 _each_outcome, _each_slot_weight = _reader(OUTCOME), _reader(SLOT_WEIGHT)
 
 
-def label_passage(parts: Parts, passage: Passage, ids: Ids, *, learn: bool, all_topics: bool) -> list[Assignment]:
+def label_passage(
+    model: Model, passage: Passage, ids: Ids, times: NDArray[np.float64], *, learn: bool, all_topics: bool
+) -> list[Assignment]:
     assignments: list[Assignment] = []
     text = np.empty(2 * len(passage.folded.data) + len(passage.scanned.data), np.uint8)
-    tokens = new_tokens(token_capacity(passage))
-    min_weight, is_due = ANY_WEIGHT if all_topics else MIN_WEIGHT, True
+    batch = Batch(passage, ids, times, text, new_tokens(token_capacity(passage)))
+    min_weight, is_due = 0.0 if all_topics else MIN_WEIGHT, True
     while is_due:
-        tokenizer, model = parts.tokenizer, parts.model
-        scratch = scratch_for(parts.options.num_topics, tokenizer.vocabulary.capacity)
-        done, topics, is_due = advance(
-            passage,
-            ids,
-            len(assignments),
-            parts.window.log,
-            tokenizer.rules,
-            tokenizer.vocabulary.table,
-            model.statistics,
-            model.candidates,
-            model.tuning,
-            parts.limits,
-            parts.upkeep_due if learn else 0,
-            min_weight,
-            text,
-            tokens,
-            scratch,
-        )
-        assignments += _assignments(scratch.results, done, topics, parts.catalogue, all_topics)
+        scratch = scratch_for(model.options.num_topics, model.tokenizer.vocabulary.capacity)
+        learn_until = model.upkeep_due if learn else 0
+        done, listed, is_due = advance(batch, len(assignments), model.memory(), learn_until, min_weight, scratch)
+        assignments += _shown(_assignments(scratch, done, listed, model.catalogue), model.catalogue, all_topics)
         if is_due:
-            parts.keep_up(assignments[-1].topics if done else [])
+            model.keep_up()
+        if is_due and done:
+            # The last article's topics are as the catalogue has them once that article is learned.
+            last = scratch.listed[scratch.outcomes[done - 1]["first"] : listed]
+            assignments[-1].topics = _topic_weights(last, model.catalogue)
+            _shown(assignments[-1:], model.catalogue, all_topics)
     return assignments
 
 
-def _assignments(results: Results, done: int, topics: int, catalogue: Catalogue, all_topics: bool) -> list[Assignment]:
-    ids, labels, outcomes = catalogue.ids, catalogue.labels, _each_outcome(results.outcomes[:done])
-    weights = [
-        TopicWeight(ids[slot], weight, labels[slot]) for slot, weight in _each_slot_weight(results.topics[:topics])
+def _assignments(scratch: Scratch, done: int, listed: int, catalogue: Catalogue) -> list[Assignment]:
+    weights = _topic_weights(scratch.listed[:listed], catalogue)
+    labels = scratch.story_labels[:done].view(LABEL).ravel().tolist()
+    return [
+        Assignment(weights[first:last], *rest, Story(story, displayed(label), articles) if articles else None)
+        for (first, last, story, articles, *rest), label in zip(
+            _each_outcome(scratch.outcomes[:done]), labels, strict=True
+        )
     ]
-    assignments = [
-        Assignment(weights[first:last], tokens, fit, articles, warming_up, repeat, unknown, perplexity)
-        for first, last, tokens, fit, articles, warming_up, repeat, unknown, perplexity in outcomes
-    ]
+
+
+def _topic_weights(listed: NDArray[Any], catalogue: Catalogue) -> list[TopicWeight]:
+    ids, labels = catalogue.ids, catalogue.labels
+    return [TopicWeight(ids[slot], weight, labels[slot]) for slot, weight in _each_slot_weight(listed)]
+
+
+def _shown(assignments: list[Assignment], catalogue: Catalogue, all_topics: bool) -> list[Assignment]:
+    """Add the topics with no weight if all are wanted, and take out the hidden ones."""
     if all_topics:
-        _list_all_topics(assignments, catalogue)
+        in_order = sorted((entry.id, entry.label) for entry in catalogue.live())
+        for assignment in assignments:
+            if listed := {topic.id for topic in assignment.topics}:
+                assignment.topics += [
+                    TopicWeight(topic, 0.0, label) for topic, label in in_order if topic not in listed
+                ]
     if hidden := catalogue.hidden_ids:
         for assignment in assignments:
             assignment.topics = [topic for topic in assignment.topics if topic.id not in hidden]
     return assignments
-
-
-def _list_all_topics(assignments: list[Assignment], catalogue: Catalogue) -> None:
-    in_order = sorted(zip(catalogue.ids, catalogue.labels, strict=True))
-    for assignment in assignments:
-        if listed := {topic.id for topic in assignment.topics}:
-            assignment.topics += [TopicWeight(topic, 0.0, label) for topic, label in in_order if topic not in listed]

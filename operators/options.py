@@ -19,15 +19,15 @@ MAX_COUNTS = 1_000_000_000
 class ModelOptions:
     """What a model is built with. Its snapshot carries these, so they are given once.
 
-    `language` is one or more codes, separated by commas. `stop_words` replaces the list that it would choose; an empty
+    `num_topics` is the most that can be live at once. `language` is one or more codes, separated by commas. `stop_words` replaces the list that it would choose; an empty
     tuple means none. An article's influence halves after `half_life` more articles.
     """
 
-    num_topics: int = 100
+    num_topics: int = 400
     seed: int = 0
     language: str = "en"
     stop_words: tuple[str, ...] | None = None
-    max_words: int = 200_000
+    max_words: int = 80_000
     half_life: int = 100_000
 
     def __post_init__(self) -> None:

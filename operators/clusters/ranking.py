@@ -1,5 +1,6 @@
 """Each cluster's heaviest words."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,18 @@ _WORD_BITS = 2**32 - 1
 _WORDS_AHEAD = 16
 
 
-def best_words(clusters: Clusters, words: int, count: int) -> NDArray[np.int64]:
-    """A row of word ids for each slot, best first, padded with -1."""
-    heaps = np.zeros((len(clusters.tags), min(count, words)), np.int64)
+def best_words(clusters: Clusters, words: int, slots: Sequence[int], count: int) -> NDArray[np.int64]:
+    """A row of word ids for each of these slots, best first, padded with -1."""
+    heaps, rows = np.zeros((len(slots), min(count, words)), np.int64), np.full(len(clusters.tags), -1)
+    rows[list(slots)] = np.arange(len(slots))
     if heaps.size:
-        _rank(clusters.cells[:words], clusters.tags, heaps)
+        _rank(clusters.cells[:words], clusters.tags, rows, heaps)
     best = np.sort(heaps)[:, ::-1]
     return np.where(best > 0, ~best & _WORD_BITS, -1)
 
 
 @kernel
-def _rank(cells: NDArray[Any], tags: NDArray[np.int32], heaps: NDArray[np.int64]) -> None:
+def _rank(cells: NDArray[Any], tags: NDArray[np.int32], rows: NDArray[np.int64], heaps: NDArray[np.int64]) -> None:
     """An entry is a weight's bits above a word's inverted bits, so entries sort by weight and then by age."""
     for word in range(len(cells)):
         prefetch(cells, word + _WORDS_AHEAD, 0)
@@ -33,8 +35,8 @@ def _rank(cells: NDArray[Any], tags: NDArray[np.int32], heaps: NDArray[np.int64]
                 break
             slot = cell.tag & SLOT_MASK
             entry = np.int64(np.float32(cell.weight).view(np.int32)) << 32 | (~word & _WORD_BITS)
-            if tags[slot] == cell.tag and entry > heaps[slot, 0]:
-                _replace_lowest(entry, heaps[slot])
+            if rows[slot] >= 0 and tags[slot] == cell.tag and entry > heaps[rows[slot], 0]:
+                _replace_lowest(entry, heaps[rows[slot]])
 
 
 @inlined

@@ -23,7 +23,10 @@ def copy_clusters(source: Clusters, target: Clusters, words: int, kept: Sequence
     count = len(slots)
     target.tags[:count] = source.tags[slots] & ~SLOT_MASK | np.arange(count)
     target.scales[0, :count], target.slots[:count] = source.scales[0, slots], source.slots[slots]
-    target.terms.view(np.uint8)[:count], target.labels[:count] = source.terms.view(np.uint8)[slots], source.labels[slots]
+    target.terms.view(np.uint8)[:count], target.labels[:count] = (
+        source.terms.view(np.uint8)[slots],
+        source.labels[slots],
+    )
     if kept is not None:
         new_tags, tags = np.full(len(source.slots), HOLE), target.cells["tag"][:words]
         new_tags[slots] = target.tags[:count]

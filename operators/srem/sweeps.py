@@ -1,16 +1,15 @@
-"""The tuned sREM kernel, which both learns and labels. docs/algorithm.md states its rules and their reasons.
+"""Divides an article's words among sixteen chosen topics. docs/algorithm.md states the rules and their reasons.
 
-One sweep over all topics picks the sixteen that an article most needs. Their word probabilities are copied into a small
-table with the words across the lanes, where further sweeps cost the same whatever the number of topics.
+The topics' word probabilities are copied into a small table with the words across the lanes, where a sweep costs the
+same whatever the number of topics.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.kernels.jit import inlined, kernel
+from topicwire.operators.kernels.jit import inlined
 from topicwire.operators.kernels.lanes import (
     LANES,
     Floats,
@@ -21,23 +20,21 @@ from topicwire.operators.kernels.lanes import (
     largest,
     load,
     maximum,
-    prefetch_row,
     splat,
     sqrt,
     store,
+    total,
 )
+from topicwire.operators.kernels.series import exp2, log2
 from topicwire.operators.kernels.tiles import row_totals, tile, zero_tile
-from topicwire.operators.srem.choosing import WORDS_AHEAD, choose_topics
-from topicwire.operators.srem.learning import learn
-from topicwire.operators.srem.reporting import report_fit, report_topics
-from topicwire.operators.srem.statistics import NONE, Candidates, Results, Statistics
-from topicwire.operators.srem.stories import warm_words, watch
+from topicwire.operators.srem.statistics import Statistics
 from topicwire.operators.srem.workspace import (
     ALPHA,
     CHOSEN,
     COUNT,
     EXPECTED,
     FAVOUR,
+    GUIDE,
     INVERSE_SIZE,
     LIKELIHOOD,
     PRIOR,
@@ -46,7 +43,6 @@ from topicwire.operators.srem.workspace import (
     VOTE,
     Workspace,
 )
-from topicwire.operators.text.bags import Bags
 
 PRIOR_STRENGTH = 6.5  # A topic's prior is worth this many tokens, times the root of the average topic's size.
 FLAT_SHARE = 0.35  # This much of the prior is spread evenly over the words; the rest follows their frequencies.
@@ -54,101 +50,58 @@ NARROW_SWEEPS = 7
 DISCOUNT = 0.75  # alpha + max(n - DISCOUNT, 0) stands in for exp(digamma(alpha + n)).
 MAX_DISCOUNTED = 0.8  # Of the largest n. A headline would otherwise lose every n, and never choose a topic.
 CUT = 0.01  # A topic this much weaker than the article's strongest learns nothing from it.
-
-
-class Tuning(NamedTuple):
-    seed: int
-    half_life: int
-
-
-@kernel
-def run(
-    model: Statistics,
-    candidates: Candidates,
-    tuning: Tuning,
-    bags: Bags,
-    first: int,
-    is_learning: bool,
-    min_weight: float,
-    work: Workspace,
-    results: Results,
-) -> int:
-    """`take_article` for the bags from number `first` on, until the model `needs_attention`. Returns the next."""
-    for article in range(first, len(bags.unknown)):
-        start, end = bags.starts[article], bags.starts[article + 1]
-        # The sum widens the last to the type that the engine passes, so that `take_article` is compiled once.
-        bag = bags.words[start:end], bags.counts[start:end], bags.unknown[article] + 0
-        take_article(model, candidates, tuning, bag, is_learning, min_weight, work, results, article)
-        if is_learning and needs_attention(model):
-            return article + 1
-    return len(bags.unknown)
+_CLEARLY = 1.001  # An empty topic equals the stream at large, and rounding must not make it look better.
 
 
 @inlined
-def needs_attention(model: Statistics) -> bool:
-    """Whether the last article set `first_used` or `ripe`, which the caller must take before the next is learned."""
-    return bool(model.progress[0].first_used != NONE or model.progress[0].ripe != NONE)
-
-
-@inlined
-def take_article(
-    model: Statistics,
-    candidates: Candidates,
-    tuning: Tuning,
-    bag: tuple[NDArray[np.int32], NDArray[np.int32], int],
-    is_learned: bool,
-    min_weight: float,
-    work: Workspace,
-    results: Results,
-    article: int,
-) -> None:
-    """Label a bag of words, counts and unknown tokens as number `article` of the results, and perhaps learn it."""
-    (words, counts, unknown), progress, outcome = bag, model.progress[0], results.outcomes[article]
-    length, new_tokens, vocabulary = _read_article(model, words, counts, work)
-    progress.articles += is_learned
-    outcome.first = outcome.last = results.outcomes[article - 1].last if article else 0
-    outcome.tokens, outcome.unknown, outcome.articles = length + unknown, new_tokens + unknown, progress.articles
-    outcome.fit = outcome.perplexity = 0
-    if not length:
-        return
-
-    mass = _set_priors(model, len(words), length, vocabulary, work)
-    choose_topics(model, len(words), mass, tuning.seed, is_learned, work)
-    _copy_chosen(model.word_topic, len(words), work)
-    for _ in range(NARROW_SWEEPS):
-        _sweep(_proportions(work.by_topic), VOTE, len(words), work)
-    report_fit(counts, length, mass, work, results, article)
-    _share_out(len(words), work)
-    report_topics(length, min_weight, work, results, article)
-    if is_learned:
-        progress.vocabulary = vocabulary
-        novelty = warm_words(model, words, work)
-        learn(model, words, length, tuning.half_life, work)
-        watch(model, candidates, words, counts, novelty, mass, work)
-
-
-@inlined
-def _read_article(
+def read_bag(
     model: Statistics, words: NDArray[np.int32], counts: NDArray[np.int32], work: Workspace
-) -> tuple[int, int, int]:
-    """Fill in the words, their counts and totals. Returns the tokens, the new ones, and the vocabulary with those."""
-    known = vocabulary = model.progress[0].vocabulary
-    length = new_tokens = 0
+) -> tuple[int, float]:
+    """Fill in the words, their counts and priors. Returns the number of tokens, and the prior's whole mass."""
+    length, vocabulary = 0, model.progress[0].vocabulary
     for position in range(len(words)):
         word, count = words[position], counts[position]
         work.words[position], work.by_word[COUNT, position] = word, count
         work.by_word[PRIOR, position] = model.word_totals[np.uint32(word)]
         length += count
-        new_tokens += count * (word >= known)
         vocabulary = max(vocabulary, word + 1)
     store(work.by_word, COUNT, len(words), splat(0))
     store(work.by_word, PRIOR, len(words), splat(0))
-    # As far as the first sweep looks ahead.
+    # As far as any sweep looks ahead.
     for lane in range(2 * LANES):
         work.words[len(words) + lane] = 0
-    for position in range(min(WORDS_AHEAD, len(words))):
-        prefetch_row(model.word_topic, words[position])
-    return length, new_tokens, vocabulary
+    return length, _set_priors(model, len(words), length, vocabulary, work)
+
+
+@inlined
+def divide(model: Statistics, distinct_words: int, length: int, mass: float, work: Workspace) -> tuple[float, float]:
+    """Fill in EXPECTED. Returns how many tokens are likelier than in the stream at large, and the perplexity.
+
+    With no topic in favour, the stream at large is all that there is.
+    """
+    by_word, by_topic = work.by_word, work.by_topic
+    if not above(load(by_topic, FAVOUR, 0), 0):
+        store(by_topic, EXPECTED, 0, splat(0))
+        return 0.0, _perplexity(by_word, PRIOR, 1 / mass, distinct_words, length)
+    _copy_chosen(model.word_topic, distinct_words, work)
+    for _ in range(NARROW_SWEEPS):
+        _sweep(_proportions(by_topic), VOTE, distinct_words, work)
+    theta_sum = total(load(by_topic, THETA, 0))
+    perplexity = _perplexity(by_word, LIKELIHOOD, 1 / theta_sum, distinct_words, length)
+    explained, scale = 0.0, np.float32(_CLEARLY * theta_sum / mass)
+    for position in range(distinct_words):
+        explained += by_word[COUNT, position] * (by_word[LIKELIHOOD, position] > by_word[PRIOR, position] * scale)
+    _share_out(distinct_words, work)
+    return explained, perplexity
+
+
+@inlined
+def _perplexity(by_word: Floats, row: int, scale: float, distinct_words: int, length: int) -> float:
+    """The inverse geometric mean of the tokens' probabilities, which are this row times `scale`."""
+    bits = splat(0)
+    for block in range(0, distinct_words, LANES):
+        bits += load(by_word, COUNT, block) * log2(load(by_word, row, block) * scale)
+    return exp2(-total(bits) / length)
 
 
 @inlined
@@ -181,7 +134,8 @@ def _proportions(by_topic: Floats) -> Lanes:
     expected = load(by_topic, EXPECTED, 0)
     # The CPU guesses the answer, and need not wait for the largest.
     discount = DISCOUNT if above(expected, DISCOUNT / MAX_DISCOUNTED) else MAX_DISCOUNTED * largest(expected)
-    return (maximum(expected - discount, 0) + load(by_topic, ALPHA, 0)) * load(by_topic, FAVOUR, 0)
+    prior = load(by_topic, ALPHA, 0) + load(by_topic, GUIDE, 0)
+    return (maximum(expected - discount, 0) + prior) * load(by_topic, FAVOUR, 0)
 
 
 @inlined

@@ -20,10 +20,9 @@ class Workspace(NamedTuple):
 
 
 # Rows of `by_word`.
-PRIOR, COUNT, VOTE, RATIO, LIKELIHOOD, ADDITION, NOVELTY, _WORD_ROWS = range(8)
-# Rows of `by_topic`. SHARED has one lane for each candidate. From THETA on, they have one lane for each chosen topic.
-INVERSE_SIZE, START, DEMAND, CONTENDER_DEMAND, EXPLAINED, SHARED, THETA, EXPECTED, ALPHA, FAVOUR = range(10)
-_TOPIC_ROWS = FAVOUR + 1
+PRIOR, COUNT, VOTE, RATIO, LIKELIHOOD, ADDITION, _WORD_ROWS = range(7)
+# Rows of `by_topic`. From THETA on, they have one lane for each chosen topic.
+INVERSE_SIZE, START, DEMAND, CONTENDER_DEMAND, THETA, EXPECTED, ALPHA, GUIDE, FAVOUR, _TOPIC_ROWS = range(10)
 # Rows of `places`.
 CONTENDERS, TIES, ORDER, CHOSEN, _PLACE_ROWS = range(5)
 

@@ -83,7 +83,10 @@ def _hashes(
         word = tokens.words[unsigned(token)]
         unknown += word != STOP and word < 0
         if word >= 0:
-            code, is_familiar = word_hash(table, first_entry + word) & _WORD_BITS, lexicon.words[unsigned(word)].uses > 0
+            code, is_familiar = (
+                word_hash(table, first_entry + word) & _WORD_BITS,
+                lexicon.words[unsigned(word)].uses > 0,
+            )
             whole, words = whole + code, words + 1
             familiar, familiar_words = familiar + code * is_familiar, familiar_words + is_familiar
     fills_line = tokens.gaps[start] == LINE and (end == count or tokens.gaps[end] == LINE)

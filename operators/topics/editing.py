@@ -1,39 +1,45 @@
-"""What each edit does to the operator's parts, and when it is refused."""
+"""What each edit does to the model, and when it is refused."""
 
 import unicodedata
 from dataclasses import replace
 
 import numpy as np
 
+from topicwire.operators.clusters.labels import label_space, relabel
+from topicwire.operators.clusters.profiles import empty_slot
+from topicwire.operators.clusters.terms import pour
 from topicwire.operators.edits import MAX_NAME_CHARACTERS, Block, Edit, EditError, Hide, Merge, Name, Pin, Resize
-from topicwire.operators.parts import Parts
-from topicwire.operators.srem import births
+from topicwire.operators.model import Model
+from topicwire.operators.srem.learning import hand_down
+from topicwire.operators.topics.matching import nearest_topics
+
+SUCCESSOR_SIMILARITY = 0.2
 
 
-def apply(parts: Parts, edit: Edit) -> None:
+def apply(model: Model, edit: Edit) -> None:
     match edit:
         case Name(topic, text):
-            _name(parts, topic, text)
+            _name(model, topic, text)
         case Pin(topic, on):
-            _mark(parts, topic, "pinned", on)
+            _mark(model, topic, "pinned", on)
         case Hide(topic, on):
-            _mark(parts, topic, "hidden", on)
+            _mark(model, topic, "hidden", on)
         case Merge(topic, into):
-            _merge(parts, topic, into)
+            _merge(model, topic, into)
         case Block(digest, True):
-            _block(parts, digest)
+            _block(model, digest)
         case Block(digest, False):
-            _unblock(parts, digest)
+            _unblock(model, digest)
         case Resize(num_topics):
-            _resize(parts, num_topics)
+            _resize(model, num_topics)
         case _:
             raise TypeError(f"{edit!r} is not an edit")
-    parts.share_pins()
+    model.share_holds()
 
 
-def _name(parts: Parts, topic: int, text: str | None) -> None:
-    slot = parts.catalogue.slot_of(topic)
-    if text is None and not parts.catalogue.entry(slot).named:
+def _name(model: Model, topic: int, text: str | None) -> None:
+    slot = model.catalogue.slot_of(topic)
+    if text is None and not model.catalogue.entry(slot).named:
         raise EditError(f"topic {topic} has no name")
     if text is not None:
         text = " ".join(text.split())
@@ -41,76 +47,81 @@ def _name(parts: Parts, topic: int, text: str | None) -> None:
             raise EditError(f"a name has 1 to {MAX_NAME_CHARACTERS} characters, and this one has {len(text):,}")
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in text):
             raise EditError("the name holds a control character, or is not valid Unicode")
-        if parts.tokenizer.mentions_blocked(text):
+        if model.tokenizer.mentions_blocked(text):
             raise EditError("the name holds a blocked word")
-    parts.catalogue.rename(slot, text)
+    model.catalogue.rename(slot, text)
 
 
-def _mark(parts: Parts, topic: int, mark: str, on: bool) -> None:
-    slot = parts.catalogue.slot_of(topic)
-    if not on and not getattr(parts.catalogue.entry(slot), mark):
+def _mark(model: Model, topic: int, mark: str, on: bool) -> None:
+    slot = model.catalogue.slot_of(topic)
+    if not on and not getattr(model.catalogue.entry(slot), mark):
         raise EditError(f"topic {topic} is not {mark}")
-    parts.catalogue.mark(slot, **{mark: bool(on)})
+    model.catalogue.mark(slot, **{mark: bool(on)})
 
 
-def _merge(parts: Parts, topic: int, into: int) -> None:
-    slot, heir = parts.catalogue.slot_of(topic), parts.catalogue.slot_of(into)
+def _merge(model: Model, topic: int, into: int) -> None:
+    slot, heir = model.catalogue.slot_of(topic), model.catalogue.slot_of(into)
     if slot == heir:
         raise EditError(f"topic {topic} cannot be merged into itself")
-    if parts.catalogue.entry(slot).pinned:
+    if model.catalogue.entry(slot).pinned:
         raise EditError(f"topic {topic} is pinned, and a merge would retire it")
-    parts.close_period()
-    births.retire(parts.model.statistics, slot, heir)
-    parts.catalogue.replace(slot, parts.model.articles, heir)
-    parts.redefine([heir])
+    model.close_period()
+    _retire(model, slot, heir)
+    model.redefine([heir])
 
 
-def _block(parts: Parts, digest: int) -> None:
+def _retire(model: Model, slot: int, heir: int | None) -> None:
+    """Without an heir, what the topic has learned leaves the model."""
+    clusters = model.topics.clusters
+    if heir is not None:
+        pour(clusters, np.arange(len(clusters.slots)) == slot, clusters, heir, model.words)
+        clusters.slots["activity"][heir] += clusters.slots["activity"][slot]
+        if relabel(clusters, heir, True, label_space()):
+            model.take_labels([heir])
+    empty_slot(clusters, slot, model.words)
+    hand_down(model.learner.statistics, slot, slot if heir is None else heir)
+    model.catalogue.retire(slot, model.articles, heir)
+
+
+def _block(model: Model, digest: int) -> None:
     if type(digest) is not int or not 0 <= digest < 2**63:
         raise EditError("a word is blocked by its hash, which `digest` gives")
-    parts.tokenizer.blocked = parts.tokenizer.blocked | {digest}
-    parts.keep_words(parts.tokenizer.unblocked_ids())
-    parts.redefine(parts.catalogue.scrub(parts.tokenizer))
-    _drop_uncounted_words(parts)
+    model.tokenizer.blocked = model.tokenizer.blocked | {digest}
+    model.keep_words(model.tokenizer.unblocked_ids())
+    model.redefine(model.catalogue.scrub(model.tokenizer))
 
 
-def _unblock(parts: Parts, digest: int) -> None:
-    if digest not in parts.tokenizer.blocked:
+def _unblock(model: Model, digest: int) -> None:
+    if digest not in model.tokenizer.blocked:
         raise EditError("that word is not blocked")
-    parts.tokenizer.blocked = parts.tokenizer.blocked - {digest}
+    model.tokenizer.blocked = model.tokenizer.blocked - {digest}
 
 
-def _resize(parts: Parts, num_topics: int) -> None:
+def _resize(model: Model, num_topics: int) -> None:
     try:
-        options = replace(parts.options, num_topics=num_topics)
+        options = replace(model.options, num_topics=num_topics)
     except ValueError as error:
         raise EditError(str(error)) from None
-    statistics, catalogue = parts.model.statistics, parts.catalogue
-    if (pinned := int(statistics.topic_pinned.sum())) > num_topics:
+    live, activity = model.catalogue.live_slots(), model.topics.clusters.slots["activity"]
+    if (pinned := sum(entry.pinned for entry in model.catalogue.live())) > num_topics:
         raise EditError(f"{pinned} topics are pinned, and {num_topics} cannot hold them")
-    parts.close_period()
-    retired = births.retire_least_missed(statistics, parts.options.num_topics - num_topics)
-    for slot, heir in retired:
-        catalogue.retire(slot, parts.model.articles, heir)
-    heirs = {heir for _, heir in retired}
-    kept = sorted(set(range(parts.options.num_topics)) - {slot for slot, _ in retired})
-    parts.resize(options, kept)
-    parts.redefine([slot for slot, former in enumerate(kept) if former in heirs])
-    _drop_uncounted_words(parts)
+    model.close_period()
+    entries = dict(zip(live, model.catalogue.live(), strict=True))
+    live.sort(key=lambda slot: (entries[slot].pinned, entries[slot].named, activity[slot]), reverse=True)
+    staying, leaving = sorted(live[:num_topics]), live[num_topics:]
+    heirs = nearest_topics(model, leaving, staying, SUCCESSOR_SIMILARITY) if leaving else []
+    for slot, heir in zip(leaving, heirs, strict=True):
+        _retire(model, slot, heir)
+    model.redefine(sorted({heir for heir in heirs if heir is not None}))
+    model.resize(options)
 
 
-def _drop_uncounted_words(parts: Parts) -> None:
-    """A model that has lost its last count is blank again, and a blank model has no words."""
-    if not parts.model.statistics.topic_totals.any():
-        parts.keep_words(np.zeros(0, np.int64))
-
-
-def standing_edits(source: Parts, target: Parts, counterparts: dict[int, int]) -> list[Edit]:
+def standing_edits(source: Model, target: Model, countermodel: dict[int, int]) -> list[Edit]:
     """What gives `target` the blocks of `source`, and each topic the name and marks of the one that maps to it."""
     wanted_blocks, blocks = source.tokenizer.blocked, target.tokenizer.blocked
     edits: list[Edit] = [Block(digest, digest in wanted_blocks) for digest in sorted(wanted_blocks ^ blocks)]
-    theirs, ours = ({entry.id: entry for entry in parts.catalogue.live()} for parts in (source, target))
-    for their_id, topic in sorted(counterparts.items()):
+    theirs, ours = ({entry.id: entry for entry in model.catalogue.live()} for model in (source, target))
+    for their_id, topic in sorted(countermodel.items()):
         if their_id in theirs and topic in ours:
             wanted, entry = theirs[their_id], ours[topic]
             # A block above may already have taken the name that is to go.

@@ -1,13 +1,15 @@
-"""Finds each topic's counterpart in another model."""
+"""Finds each topic's counterpart, in another model or among the others in its own."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from topicwire.operators.clusters.state import SLOT_MASK, live_cells
 from topicwire.operators.kernels.lanes import Floats
-from topicwire.operators.parts import Parts
+from topicwire.operators.model import Model
 
 SAME_SUBJECT = 0.5
+_UNIT = 2**20
 
 
 class Match(NamedTuple):
@@ -18,20 +20,41 @@ class Match(NamedTuple):
     similarity: float
 
 
-def match_topics(old: Parts, new: Parts) -> list[Match]:
+def match_topics(old: Model, new: Model) -> list[Match]:
     new_rows = {word: row for row, word in enumerate(new.tokenizer.words())}
     pairs = [(row, new_rows[word]) for row, word in enumerate(old.tokenizer.words()) if word in new_rows]
     in_old, in_new = np.array(pairs, np.int64).reshape(-1, 2).T
+    new_ids = new.catalogue.live_ids()
     similarities = (_directions(old)[in_old].T @ _directions(new)[in_new]).clip(0, 1)
     return sorted(
-        Match(topic, new.catalogue.ids[row.argmax()] if row.any() else None, round(float(row.max()), 3))
-        for topic, row in zip(old.catalogue.ids, similarities, strict=True)
+        Match(topic, new_ids[row.argmax()] if row.any() else None, round(float(row.max()), 3))
+        for topic, row in zip(old.catalogue.live_ids(), similarities, strict=True)
     )
 
 
-def _directions(parts: Parts) -> Floats:
-    """A unit vector for each topic. As at a birth, a word's counts are scaled so that common words do not dominate."""
-    counts, totals = parts.model.used_rows()
+def nearest_topics(model: Model, slots: list[int], among: list[int], min_similarity: float) -> list[int | None]:
+    """For each of these slots, the most similar of the others, if any is similar enough.
+
+    The result becomes part of the model, so it is reckoned in whole numbers, whose sums no library can reorder.
+    """
+    clusters, cells = model.topics.clusters, model.topics.clusters.cells[: model.words]
+    words, columns = np.nonzero(live_cells(clusters, model.words))
+    owners = cells["tag"][words, columns] & SLOT_MASK
+    parts = np.zeros(cells.shape, np.int64)
+    parts[words, columns] = cells["weight"][words, columns] * clusters.scales[0, owners] * _UNIT
+    nearest: list[int | None] = []
+    for slot in slots:
+        rows, own = words[owners == slot], columns[owners == slot]
+        products = parts[rows] * parts[rows, own][:, None]
+        sums = np.bincount((cells["tag"][rows] & SLOT_MASK).ravel(), products.ravel(), len(clusters.slots))[among]
+        nearest.append(among[sums.argmax()] if sums.max() >= min_similarity * _UNIT**2 else None)
+    return nearest
+
+
+def _directions(model: Model) -> Floats:
+    """A unit vector for each live topic. A word's counts are scaled so that common words do not dominate."""
+    counts, totals = model.learner.used_rows()
+    counts = counts[:, model.catalogue.live_slots()]
     tiny = np.finfo(np.float32).tiny
     scaled: Floats = np.divide(counts, np.sqrt(totals + tiny)[:, None], dtype=np.float32)
     scaled /= np.linalg.norm(scaled, axis=0) + tiny
