@@ -215,7 +215,8 @@ def _learn(
     )
     progress, keywords, text = memory.progress[0], reading.keywords, scratch.text
     written, first_entry = article_at(batch.passage.written, article)[0], memory.rules.num_stop_words
-    headline = read_headline(
+    headline = scratch.headline[: keywords.in_headline]
+    read_headline(
         written,
         batch.tokens,
         reading.kept,
@@ -225,7 +226,7 @@ def _learn(
         memory.table,
         first_entry,
         memory.phrases,
-        scratch.headline,
+        headline,
     )
     nearest = np.int64(work.places[CHOSEN, work.places[ORDER, 0]])
     cover, leader = float(scratch.topic_matches[COSINE, nearest]), NONE if lead == NONE else nearest

@@ -19,8 +19,9 @@ MAX_COUNTS = 1_000_000_000
 class ModelOptions:
     """What a model is built with. Its snapshot carries these, so they are given once.
 
-    `num_topics` is the most that can be live at once. `language` is one or more codes, separated by commas. `stop_words` replaces the list that it would choose; an empty
-    tuple means none. An article's influence halves after `half_life` more articles.
+    `num_topics` is the most that can be live at once. `language` is one or more codes, separated by commas.
+    `stop_words` replaces the list that it would choose; an empty tuple means none.
+    An article's influence halves after `half_life` more articles.
     """
 
     num_topics: int = 400

@@ -66,7 +66,8 @@ def _drop_where(stories: Stories, marked: Any, words: int) -> None:
 def drop_stories_of(stories: Stories, ids: Ids, words: int) -> None:
     """Drop each story that only one of these articles made."""
     for article in range(len(ids.ends)):
-        if founder := id_hash(ids, article):
+        founder = id_hash(ids, article)
+        if founder:
             for slot in range(len(stories.records)):
                 if stories.records[slot].founder == founder:
                     empty_slot(stories.clusters, slot, words)

@@ -58,8 +58,8 @@ def read_headline(
     first_entry: int,
     phrases: NDArray[np.uint8],
     terms: NDArray[Any],
-) -> NDArray[Any]:
-    """The headline's terms in order of id, which hides the order that it had. Its pairs count as sighted."""
+) -> None:
+    """Fill in a term for each of the headline's keywords, in order of id to hide their own. Its pairs are sighted."""
     words = keywords.words[: keywords.in_headline]
     for word in words:
         term = terms[_rank(words, word)]
@@ -90,7 +90,6 @@ def read_headline(
                 if times_seen(phrases, code) == MAX_SIGHTINGS:
                     _join(first, second, written, tokens.ends[last_token], tokens.starts[token])
         last_token, last_place = token, place
-    return terms[: len(words)]
 
 
 @inlined

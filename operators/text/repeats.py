@@ -120,7 +120,8 @@ def screen(log: Log, folded: Text, ids: Ids, article: int, scratch: Bytes) -> bo
         position = log.slots[_slot_of(log, fingerprint)] - 1
         is_repeat = position != ABSENT
         _remember(log, fingerprint, position)
-    if fingerprint := id_hash(ids, article):
+    fingerprint = id_hash(ids, article)
+    if fingerprint:
         position = log.slots[_slot_of(log, fingerprint)] - 1
         units = min(-(-length // _LENGTH_UNIT), _LENGTH_BITS)
         if position != ABSENT:
