@@ -25,11 +25,17 @@ def may_be_acronym(written: Bytes, start: int) -> bool:
 
 
 @inlined
+def spells_acronym(text: Bytes, start: int, end: int) -> bool:
+    """Whether `text[start:end]` has the letters of one, in either case."""
+    return is_among(load_up_to8(text, start, end) & ~_CASE_BITS, _ACRONYMS)
+
+
+@inlined
 def is_acronym(written: Bytes, length: int, lowered: Bytes, start: int, end: int) -> bool:
     """Whether the word `lowered[start:end]` is an acronym in the article as `written`."""
-    capitals = load_up_to8(lowered, start, end) & ~_CASE_BITS
-    if not is_among(capitals, _ACRONYMS):
+    if not spells_acronym(lowered, start, end):
         return False
+    capitals = load_up_to8(lowered, start, end) & ~_CASE_BITS
     if load_up_to8(written, start, end) != capitals:
         return bool(written[start + 1] == _DOT)
     return capitals == _US or not _is_shouted(written, length, start, end)

@@ -24,6 +24,7 @@ from topicwire.operators.kernels.byte_ops import (
 )
 from topicwire.operators.kernels.jit import hot_kernel
 from topicwire.operators.text.gaps import PAUSE_SIGN, sign_for
+from topicwire.operators.text.letters import INTERCHANGEABLE
 from topicwire.operators.text.passages import Text
 from topicwire.operators.text.shifts import Shifts, closed, room_for_shifts
 from topicwire.operators.text.string_table import ABSENT, MAX_WORD_BYTES, Table, find_or_add
@@ -31,7 +32,8 @@ from topicwire.operators.text.vocabulary import Vocabulary, extended
 
 _MAX_ATTACHED = 30  # The limit of Unicode's stream-safe format, far above what any language needs.
 _MAX_REMEMBERED = 100_000
-_APOSTROPHES = "‘’ʼ´"
+_APOSTROPHES = "‘’ʼ´\N{HEBREW PUNCTUATION GERESH}"
+_SAME_LETTERS = {ord(other): kept for kept, others in INTERCHANGEABLE.items() for other in others}
 # Arabic and Hebrew are mostly written without these, and a word is the same with them.
 _VOWEL_POINT = re.compile("[\u0591-\u05c7\u064b-\u0652\u0670]")
 _ZERO_WIDTH_SPACE = "\u200b"
@@ -82,7 +84,7 @@ def _fold_cluster(cluster: str) -> str:
             folded += character if follows_letter and not _VOWEL_POINT.match(character) else ""
         else:
             folded += str(unicodedata.decimal(character, sign_for(character)))
-    return folded
+    return folded.translate(_SAME_LETTERS)
 
 
 class _Answers(NamedTuple):

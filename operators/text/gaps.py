@@ -1,32 +1,37 @@
 """What lies between two words, from the closest tie to the widest break."""
 
-import string
 import unicodedata
 
 import numpy as np
 
 from topicwire.operators.kernels.byte_ops import Bytes, unsigned
 from topicwire.operators.kernels.jit import inlined
+from topicwire.operators.text.runs import CAPITAL, IN_WORD
 
 OVERLAP, SPACE, HYPHEN, PAUSE, SENTENCE, LINE = range(6)
 
 # Folding and segmenting leave these control characters, which end a word or a URL just as a space does.
 TOUCH_SIGN, PAUSE_SIGN, SENTENCE_SIGN = "\x15", "\x16", "\x17"
+MONEY_SIGN = "\x18"
+MIDDLE_DOT_SIGN = "\x19\x19"  # As long as the dot, which goes back in its place inside a Catalan word.
 
+_SIGNS = {"\u2010": "-"} | dict.fromkeys("“”\u05f4", '"') | dict.fromkeys("·\u2027", MIDDLE_DOT_SIGN)
 _SENTENCE_END_NAMES = ("FULL STOP", "QUESTION MARK", "EXCLAMATION MARK", "COLON", "DANDA")
 _OTHER_SENTENCE_ENDS = "\u0f0d\u104b\u17d4"  # Tibetan, Burmese and Khmer.
 _TOUCH, _FOREIGN_END, _DOT, _APOSTROPHE = f"{TOUCH_SIGN}{SENTENCE_SIGN}.'".encode()
 
 
 def sign_for(separator: str) -> str:
-    """The ASCII character that makes the same gap as one from outside ASCII."""
+    """What stands in ASCII for a character from outside it, and makes the same gap."""
     category = unicodedata.category(separator)
     if category == "Zs" or separator == "\u200b":
         return " "
     if separator in "\x85\u2028\u2029":
         return "\n"
-    if separator == "\u2010":
-        return "-"
+    if category == "Sc":
+        return MONEY_SIGN
+    if separator in _SIGNS:
+        return _SIGNS[separator]
     name = unicodedata.name(separator, "").replace("SEMICOLON", "")
     is_named_an_end = category == "Po" and any(part in name for part in _SENTENCE_END_NAMES)
     return SENTENCE_SIGN if is_named_an_end or separator in _OTHER_SENTENCE_ENDS else PAUSE_SIGN
@@ -48,8 +53,7 @@ def _combinations() -> Bytes:
 
 
 _GAP, _COMBINED = _gaps_by_byte(), _combinations()
-_CAPITAL = np.isin(np.arange(256), list(string.ascii_uppercase.encode()))
-_IN_WORD = np.isin(np.arange(256), list((string.ascii_letters + string.digits).encode())) | (np.arange(256) > 0x7F)
+_IN_WORD = IN_WORD | CAPITAL
 _GOES_ON = _IN_WORD | (np.arange(256) == ord("/"))
 
 
@@ -86,4 +90,4 @@ def _is_part_of_dropped_word(scanned: Bytes, mark: int, end: int) -> bool:
         letter -= 1
     stands_alone = not _IN_WORD[scanned[letter - 1]] and scanned[letter - 1] != _APOSTROPHE
     # Folding has taken the case from the letters outside ASCII.
-    return bool(scanned[mark] == _DOT and stands_alone and (_CAPITAL[scanned[letter]] or scanned[letter] > 0x7F))
+    return bool(scanned[mark] == _DOT and stands_alone and (CAPITAL[scanned[letter]] or scanned[letter] > 0x7F))

@@ -28,3 +28,14 @@ def _sink(rows: NDArray[np.int64], hole: int, count: int, key: int, value: int) 
         rows[hole, 0], rows[hole, 1] = rows[child, 0], rows[child, 1]
         hole = child
     rows[hole, 0], rows[hole, 1] = key, value
+
+
+@inlined
+def is_in_sorted(value: int, values: NDArray[np.int64]) -> bool:
+    """Whether `values`, which ascend and are not empty, hold this one."""
+    low, count = 0, len(values)
+    while count > 1:
+        half = count // 2
+        low += half * (values[low + half] <= value)
+        count -= half
+    return bool(values[low] == value)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from topicwire.operators.kernels.byte_ops import PADDING, Bytes, copy_bytes, load_up_to8, unsigned, wrapping_product
 from topicwire.operators.kernels.jit import inlined, kernel
 from topicwire.operators.kernels.lanes import prefetch
+from topicwire.operators.text.blocks import is_blocked
 from topicwire.operators.text.hashing import MIXER, digest_of, mix
 from topicwire.operators.text.sorting import sort_rows
 
@@ -26,7 +27,7 @@ class Table(NamedTuple):
     starts: NDArray[np.int64]
     spellings: Bytes
     size: NDArray[np.int64]  # One element, so that kernels can change it.
-    blocked: NDArray[np.int64]  # The digests of strings that may not be added, in ascending order.
+    blocked: NDArray[np.int64]  # Digests in ascending order. The strings that they cover may not be added.
     salt: int  # Moves entries between slots, and so defeats crafted collisions. No result depends on it.
 
 
@@ -163,11 +164,7 @@ def copy_lines(table: Table, entries: NDArray[np.int64], lines: Bytes) -> None:
 
 @inlined
 def _is_blocked(table: Table, text: Bytes, start: int, end: int) -> bool:
-    low, high = 0, len(table.blocked)
-    if not high:
+    """Works in the room that the string would take if it were added."""
+    if not len(table.blocked):
         return False
-    digest = digest_of(text, start, end)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if table.blocked[middle] <= digest else (low, middle)
-    return bool(table.blocked[low] == digest)
+    return is_blocked(table.blocked, text, start, end, table.spellings[table.starts[table.size[0]] :])

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from topicwire.operators.text.bags import Bags
+from topicwire.operators.text.blocks import blocked_lines
 from topicwire.operators.text.counting import fill_bags
 from topicwire.operators.text.folding import Folder
 from topicwire.operators.text.hashing import digests
@@ -73,7 +74,7 @@ class Tokenizer:
 
     @property
     def blocked(self) -> frozenset[int]:
-        """The digests of the words that get no id, and so count as unknown."""
+        """The digests of the blocked words. The words that they cover get no id, and so count as unknown."""
         return frozenset(self.vocabulary.table.blocked.tolist())
 
     @blocked.setter
@@ -82,17 +83,37 @@ class Tokenizer:
 
     def digests(self, words: Sequence[str]) -> list[int]:
         """Of words as `words` spells them."""
-        lines = "".join(f"{word}\n" for word in words)
-        return list(map(int, digests((lines.replace("ς", "σ") if self.split is None else lines).encode())))
+        return list(map(int, digests(self._as_stored(words))))
 
     def spell(self, text: str) -> list[str]:
         """The distinct words of a text, whether or not they are known or blocked."""
-        blank = self.keeping(np.zeros(0, np.int64))
-        blank.blocked, blank._max_words = frozenset(), _NO_LIMIT
+        blank = self._blank()
+        blank.blocked = frozenset()
         return blank.words(blank.encode([text], grow=True).words)
 
+    def respelled(self, words: Sequence[str]) -> list[str | None]:
+        """What each word of a vocabulary made by older rules is now. Several may have become the same.
+
+        None stands for a stop word, a blocked word, and anything that is no longer one word.
+        """
+        blank = self._blank()
+        if self.split is not None:
+            blank.split = lambda word: [word]
+        bags = blank.encode(words, grow=True)
+        spelled, is_word = blank.words(bags.words), (np.diff(bags.starts) == 1) & (bags.unknown == 0)
+        return [spelled[start] if kept else None for start, kept in zip(bags.starts[:-1], is_word, strict=True)]
+
+    def is_blocked(self, words: Sequence[str]) -> list[bool]:
+        """Whether a block covers each of these words, which are as `words` spells them."""
+        return list(map(bool, blocked_lines(self.vocabulary.table.blocked, self._as_stored(words))))
+
+    def blocks_on(self, word: str) -> list[int]:
+        """The digests that cover a word as `words` spells it. All of them must go to unblock it."""
+        line = self._as_stored([word])
+        return [digest for digest in sorted(self.blocked) if blocked_lines(np.array([digest], np.int64), line)[0]]
+
     def mentions_blocked(self, text: str) -> bool:
-        return bool(self.blocked) and not self.blocked.isdisjoint(self.digests(self.spell(text)))
+        return bool(self.blocked) and any(self.is_blocked(self.spell(text)))
 
     def is_blocked(self, words: Sequence[str]) -> list[bool]:
         blocked = self.blocked
@@ -102,7 +123,7 @@ class Tokenizer:
         return [None if is_blocked else word for word, is_blocked in zip(words, self.is_blocked(words), strict=True)]
 
     def unblocked_ids(self) -> NDArray[np.int64]:
-        return np.flatnonzero(~np.isin(digests(self.dump()), self.vocabulary.table.blocked))
+        return np.flatnonzero(~blocked_lines(self.vocabulary.table.blocked, self.dump()))
 
     def encode(self, texts: Iterable[str], *, grow: bool) -> Bags:
         """Each text's words and counts. A new word gets an id if `grow` is set and there is room, else is unknown."""
@@ -143,6 +164,17 @@ class Tokenizer:
         twin = copy.copy(self)
         twin.vocabulary = self.vocabulary.copy()
         return twin
+
+    def _blank(self) -> Self:
+        """A tokenizer with the same rules and blocks, no words, and room for any number."""
+        blank = self.keeping(np.zeros(0, np.int64))
+        blank._max_words = _NO_LIMIT
+        return blank
+
+    def _as_stored(self, words: Sequence[str]) -> bytes:
+        """The reverse of `words`: one to a line, as the vocabulary has them."""
+        lines = "".join(f"{word}\n" for word in words)
+        return (lines.replace("ς", "σ") if self.split is None else lines).encode()
 
     def _entries(self, ids: ArrayLike) -> NDArray[np.int64]:
         """Where the vocabulary has these words."""

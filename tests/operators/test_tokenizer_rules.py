@@ -1,5 +1,6 @@
 """What counts as a word: literal examples, then agreement with the plain reference."""
 
+import random
 import sys
 import unicodedata
 
@@ -38,6 +39,23 @@ EXAMPLES = [
     ("l'économie L’économie qu'aujourd'hui dell'Italia Dell's jusqu'à", "économie aujourd'hui italia dell"),
     ("1987 3.5 1,000 1990s 3rd 10m ٢٠٢٤ ½", ""),
     ("G7 H5N1 5G 3D COVID-19 Ｇ７", "g7 h5n1 5g 3d covid"),
+    ("AT&T's P&G S&P 500 S&P500 M&A r&d PG&E dell'S&P", "at&t p&g s&p m&a r&d pg&e"),
+    ("Dolce&Gabbana oil&gas Co&lt;XY> in&amp;out", "dolce gabbana oil gas co lt xy in amp out"),
+    ("F-35 f35 B-52's G‑7 G7 H-1B Su-57 MiG-29 GPT-4o T-72B3", "f35 b52 g7 h1b su57 mig29 gpt4o t72b3"),
+    ("С-400 Ту-22М3 МиГ-29", "с400 ту22м3 миг29"),
+    ("Top-10 under-21 MID-2026 up-5 e-mail ב-15", "top under mid up mail"),
+    ("3M 3M's “4K” 5g 5G", "3M 4K 5g"),
+    ("$3m $3M £3M 3M€ 1.3M 2-3M 3m 5bn 5BN 10km 10M", ""),
+    ("Türkiye Türkiye'nin TÜRKİYE’DE Türkiye'ye Türkiye'dekiler Türkiye'ydi", "türkiye"),
+    ("Erdoğan'ın ABD'li Google'a FBI'ın Bankası'ndan F-35'leri X'te", "erdoğan abd google fbi bankası f35"),
+    ("Shi'ite Hawai'i Qur'an quelqu'un l'Inde d'une", "shi'ite hawai'i qur'an quelqu'un inde une"),
+    ("Kund:innen Kund*innen KUND_INNEN Kund/innen Ärzt*in", "kund:innen ärzt:in"),
+    ("Lehrer:innenzimmer Update:In log_in note:inside", "lehrer:innenzimmer update in log note inside"),
+    ("col·lecció COĿLECCIÓ d'intel·ligència oil·gas", "col·lecció intel·ligència oil gas"),
+    ('צה"ל צה״ל צה”ל ח"כ ח"כים ב"הארץ" ג׳ורג׳', 'צה"ל ח"כ ח"כים הארץ ג\'ורג'),
+    ("EE.UU. EE. UU. EEUU CC.OO. ee. uu", "eeuu ccoo ee uu"),
+    ("ایران ايران کتاب كتاب أمريكا امريكا إسرائيل آسيا", "ايران كتاب امريكا اسرائيل اسيا"),
+    ("țară ţară Ștefan Ştefan Пётр Петр Œuvre oeuvre", "țară ştefan петр oeuvre"),
     ("long-term snake_case and/or", "long term snake case and or"),
     ("U.S. US U.K.'s U.S.Army e.g. J. Smith end.Next", "us uk army eg smith end next"),
     ("see HTTPS://example.com/a-b?q=oil, WWW.example.org/gas (ftp://host) now", "see now"),
@@ -135,6 +153,7 @@ PIECES = [
     *"éßİıΣςﬁＡ＇．™…½²٣\u00ad\u200b\u200d\u0301\u0307\u0323\u0338\u0345\ud800😀ﷺ",
     *"न\u093c\u094d\u093eெ\u0bbe\u1112\u1161\u11ab하ｶﾞ\u0e33",
     *"中国𠮷々的のカー\u064e\u0654\u05b8ا",
+    *["&", "&t", "-35", "F-", "Su", "3M", "€", "ee.", "UU", "'nin", "'de", ":in", "*innen", "l·l", *'œёیأצה"'],
 ]
 pieces = st.sampled_from(PIECES)
 texts = st.lists(st.one_of(pieces, pieces, st.sampled_from(PIECES[:41]), st.characters()), max_size=40).map("".join)
@@ -148,6 +167,18 @@ texts = st.lists(st.one_of(pieces, pieces, st.sampled_from(PIECES[:41]), st.char
 )
 def test_matches_the_reference(batches, stop_words, max_words):
     assert_matches_reference(batches, stop_words, max_words)
+
+
+JOINT_PIECES = [
+    *" .,-&':*_/\"$€·@35aeflMDıü中яצהב",
+    *["'", "ee", "UU", ". ", "lt", "in", "IN", "innen", "l·l", "Su", "dell", "ler", "de", "ki", "'s", "www"],
+]
+
+
+def test_marks_inside_words_match_the_reference():
+    generator = random.Random(0)
+    texts = ["".join(generator.choices(JOINT_PIECES, k=generator.randint(2, 9))) for _ in range(60_000)]
+    assert_matches_reference([(texts, True)])
 
 
 HEADLINE_PIECES = [
