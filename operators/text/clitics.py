@@ -10,7 +10,7 @@ from topicwire.operators.kernels.jit import inlined
 from topicwire.operators.text.runs import IN_WORD, byte_set, run_end
 from topicwire.operators.text.sorting import is_in_sorted
 
-APOSTROPHE = ord("'")
+APOSTROPHE, _AMPERSAND = b"'&"
 _ENGLISH_ENDINGS = np.array([packed(ending) for ending in ("s", "d", "m", "ll", "re", "ve")])
 _FRENCH_ELISIONS = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "jusqu", "lorsqu", "puisqu", "quoiqu")
 _ITALIAN_ELISIONS = ("un", "all", "coll", "dall", "dell", "nell", "sull", "quell", "quest")
@@ -59,10 +59,11 @@ def has_apostrophe(text: Bytes, end: int) -> bool:
 
 @inlined
 def is_elision(text: Bytes, start: int, end: int) -> bool:
-    """Whether this run is like the `l` of "l'eau", and unlike the `dell` of "Dell's"."""
+    """Whether this run is like the `l` of "l'eau" or "l'S&P", and unlike the `dell` of "Dell's"."""
     if not has_apostrophe(text, end) or not is_among(load_up_to8(text, start, end), _ELISIONS):
         return False
-    return not is_among(load_up_to8(text, end + 1, run_end(text, end + 1)), _ENGLISH_ENDINGS)
+    last = run_end(text, end + 1)
+    return bool(text[last] == _AMPERSAND or not is_among(load_up_to8(text, end + 1, last), _ENGLISH_ENDINGS))
 
 
 @inlined

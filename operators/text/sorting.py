@@ -1,4 +1,4 @@
-"""A heapsort for kernels, since numba's own sorts allocate."""
+"""A heapsort and a binary search for kernels, since numba's own sorts allocate."""
 
 import numpy as np
 from numpy.typing import NDArray

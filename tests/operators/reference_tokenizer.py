@@ -27,7 +27,8 @@ TOKEN = re.compile(
     rf"""
       (?: [{W}]+:// | www\.[{W}] ) [^\x00-\x20<>"]*       # URL
     | [{W}][{W}._+%'-]* @ [{W}][{W}.-]*                   # e-mail address
-    | (?: [cdjlmnst] | (?:jus|lors|puis|quoi)?qu | un | (?:a|co|da|de|ne|su|que)ll | quest ) ' (?=[{W}]) (?!{ENGLISH})
+    | (?: [cdjlmnst] | (?:jus|lors|puis|quoi)?qu | un | (?:a|co|da|de|ne|su|que)ll | quest )
+      ' (?=[{W}]) (?! {ENGLISH} (?!&) )                   # elision
     | (?: (?P<initials> [a-z] (?:\.[a-z])+ )
         | (?P<closed> (?P<a>[a-z])(?P=a) \. (?: (?-i: (?<=[A-Z]..) [ ] (?=[A-Z]) ) )? (?P<b>[a-z])(?P=b)
                     | (?: [a-z] | (?-i: [A-Z] (?:[A-Za-z] | [A-Za-z][A-Z]) ) | [\u0400-\u047f]{{1,3}} )
