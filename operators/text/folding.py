@@ -52,7 +52,8 @@ def _attaches(character: str) -> bool:
     """Whether normalisation may merge this character with the one before it."""
     first = unicodedata.normalize("NFKD", _prepare(character))[:1]
     is_hangul_vowel_or_final = "\u1160" <= first <= "\u11ff"
-    return not first or is_hangul_vowel_or_final or unicodedata.category(first).startswith("M")
+    is_composing_letter = is_hangul_vowel_or_final or first == "\N{KIRAT RAI VOWEL SIGN E}"
+    return not first or is_composing_letter or unicodedata.category(first).startswith("M")
 
 
 def _prepare(character: str) -> str:

@@ -96,8 +96,8 @@ def _is_gender_mark(cased: Bytes, text: Bytes, mark: int) -> bool:
     """Whether this is the mark in the German "Kund:innen" or "Ärzt*in"."""
     if load_up_to8(text, mark + 1, mark + 6) == _FEMININE_PLURAL:
         return bool(_GENDER_MARK[text[mark]])
-    is_singular = load_up_to8(cased, mark + 1, mark + 3) == _FEMININE and not IN_WORD[text[mark + 3]]
-    return bool(is_singular and _SURE_GENDER_MARK[text[mark]])
+    is_singular = load_up_to8(text, mark + 1, mark + 3) == _FEMININE and not IN_WORD[text[mark + 3]]
+    return bool(is_singular and _SURE_GENDER_MARK[text[mark]] and LETTER[cased[mark + 1]])
 
 
 @inlined

@@ -1,7 +1,6 @@
 """Reads the short names that hold punctuation or start with a digit: U.K., EE.UU., AT&T, F-35 and 3M.
 
-`text` is the article in small letters, and `cased` the same with its capitals from A to Z. A reader takes the name's
-first run and closes the name up in `text`. It returns the name's new end and its former end, or `end` for both.
+`cased` is the folded article and nothing more. `text` is a padded copy of it, with A to Z in small letters.
 """
 
 from topicwire.operators.kernels.byte_ops import Bytes, load_up_to8, packed
@@ -21,6 +20,7 @@ _MONEY, _INSIDE_NUMBER = byte_set(f"${MONEY_SIGN}".encode()), byte_set(b".,-")
 
 @inlined
 def read_name(cased: Bytes, text: Bytes, start: int, end: int) -> tuple[int, int]:
+    """Close up the name that begins with this run. Returns its new end and its former one, or `end` twice for none."""
     if text[end] == DOT:
         return _initials(text, start, end) if end - start == 1 else _doubled_initials(cased, text, start, end)
     if text[end] == _AMPERSAND:
@@ -52,7 +52,8 @@ def _initials(text: Bytes, start: int, end: int) -> tuple[int, int]:
 @inlined
 def _doubled_initials(cased: Bytes, text: Bytes, start: int, end: int) -> tuple[int, int]:
     """The Spanish plural, which in capitals may have a space: "EE. UU."."""
-    second = end + 1 + (text[end + 1] == _SPACE and CAPITAL[cased[start]] and CAPITAL[cased[end + 2]])
+    has_space = text[end + 1] == _SPACE and end + 2 < len(cased)
+    second = end + 1 + (has_space and CAPITAL[cased[start]] and CAPITAL[cased[end + 2]])
     if not (_is_doubled(text, start) and _is_doubled(text, second)):
         return end, end
     text[end] = text[end + 1] = text[second]

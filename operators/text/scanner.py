@@ -66,7 +66,6 @@ def find_words(
     cased: Bytes,
     text: Bytes,
     first: int,
-    length: int,
     has_mailbox: bool,
     mailbox_end: int,
     spans: NDArray[np.int64],
@@ -74,9 +73,9 @@ def find_words(
 ) -> tuple[int, int, int]:
     """Write a stretch's words to `spans`. Returns their number, and the next call's `first` and `mailbox_end`.
 
-    `text` is `cased` in small letters. Names close up in it, so `ends` gets where each word ended before that.
+    `text` is the article `cased` in small letters. Names close up in it, so `ends` gets where each word ended before that.
     """
-    runs, stretch_end = _find_runs(text, first, min(first + _STRETCH, length), spans)
+    runs, stretch_end = _find_runs(text, first, min(first + _STRETCH, len(cased)), spans)
     found = consumed = 0
     joints = ANY_JOINT if has_mailbox else NO_MAILBOX
     for run in range(runs):

@@ -96,7 +96,7 @@ def read_tokens(
             found, position = find_lines(text, position, length, space.spans, ends)
         else:
             found, position, mailbox_end = find_words(
-                scanned, text, position, length, has_mailbox, mailbox_end, space.spans, ends
+                scanned[:length], text, position, has_mailbox, mailbox_end, space.spans, ends
             )
         _look_up(scanned, length, text, found, rules, table, max_size, space, tokens.words[count:])
         for token in range(found):

@@ -1,13 +1,14 @@
 """Any text gives the words that the plain reference gives, and an operator with little room survives it."""
 
-from tests.operators.test_tokenizer_rules import PIECES, assert_matches_reference
+from tests.operators.test_tokenizer_rules import JOINT_PIECES, PIECES, assert_matches_reference
 from topicwire.operators import TopicOperator
 from topicwire.operators.text.folding import _attaches
 
-_PIECES = [*PIECES, "IT", "WHO", "U.S.", " ", "\n", "x" * 63, "é" * 64, "\u0301" * 29]
+_PIECES = [*PIECES, *JOINT_PIECES, "IT", "WHO", "U.S.", " ", "\n", "x" * 63, "é" * 64, "\u0301" * 29]
 SEEDS = [
     b"\0The U.K.'s oil\x1eOPEC SAYS IT WILL cut www.example.com/a jo@example.com",
     "\1Straße ﬁrm ΟΔΟΣ\x1e中国经济 ガスの価格 हिन्दी كَتَبَ ﷺ".encode(),
+    "\1AT&T's F-35 3M EE. UU. Türkiye'nin Kund:innen col·lecció צה״ל".encode(),
     b"\2" + bytes(range(256)),
     b"\3" + "l'économie ＯＩＬ\x1e5G".encode("utf-16-le"),
     b"\x1c" + b"one two three four five six seven eight nine ten\x1e" * 3,

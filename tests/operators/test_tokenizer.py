@@ -127,7 +127,10 @@ def test_another_hash_seed_and_cpu_give_the_same_result(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script], input=text, env=environment) == expected
 
 
-@pytest.mark.parametrize("unit", ["a", "я", "a-", "a.", "a'", "ab.", "@", "a@", "www.", "\u0301\u0323", "\u00ad", "ﷺ"])
+UNITS = ["a", "я", "a-", "a.", "a'", "l'", "ab.", "a&", "a-1", ":in", "@", "a@", "www.", "\u0301\u0323", "\u00ad", "ﷺ"]
+
+
+@pytest.mark.parametrize("unit", UNITS)
 def test_long_repeats_take_linear_time(unit):
     tokenizer = Tokenizer(["é"], 100)
     started = time.process_time()

@@ -126,6 +126,7 @@ def test_a_character_keeps_only_its_first_30_marks():
 def test_nothing_reaches_from_one_article_into_the_next():
     texts = ["cafe", "\u0301s'", "il www.", "one@", "two http://host", "three"]
     assert vocabulary_of(*texts) == ["cafe", "il", "www", "one", "two", "three"]
+    assert vocabulary_of("EE.", "UU.") == ["ee", "uu"]
     assert vocabulary_of("BIG", "IT", "NEWS 中", "国", stop_words=["it"]) == ["big", "IT", "news"]
 
 
@@ -135,7 +136,7 @@ def test_words_are_found_at_every_alignment():
 
 
 def test_words_are_found_across_the_stretches_of_a_long_article():
-    tricky = f"U.S.A. o'brien's IT {'x' * 70} http://host/a-b www.3m.com 5G"
+    tricky = f"U.S.A. EE. UU. F-35's S&P500 Kund*innen o'brien's IT {'x' * 70} http://host/a-b www.3m.com 5G"
     texts = [f"{'oil ' * 470}{' ' * shift}{tricky}{mail} gas" for shift in range(180) for mail in ("", " a-b.c@host")]
     assert_matches_reference([([*texts, f"{'a-b.' * 2000}@host", "y" * 5000 + " gas"], True)], ["it"])
 

@@ -121,5 +121,5 @@ def test_each_place_holds_its_word_whatever_comes_before(text, before):
     for token, word in zip(tokens, reference.split(text), strict=True):
         # A character that expands may hold only part of a word, or several.
         if token.written and all(len(unicodedata.normalize("NFKC", c)) == 1 for c in token.written):
-            assert word[-1:].replace("ς", "σ") in reference.fold(token.written).lower()
+            assert word[-1:].lower().replace("ς", "σ") in reference.fold(token.written).lower()
         assert token.written != ""
