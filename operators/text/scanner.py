@@ -73,7 +73,7 @@ def find_words(
 ) -> tuple[int, int, int]:
     """Write a stretch's words to `spans`. Returns their number, and the next call's `first` and `mailbox_end`.
 
-    `text` is the article `cased` in small letters. Names close up in it, so `ends` gets where each word ended before that.
+    `text` is the article `cased` in small letters. Names close up in it, so `ends` gets where each word first ended.
     """
     runs, stretch_end = _find_runs(text, first, min(first + _STRETCH, len(cased)), spans)
     found = consumed = 0

@@ -115,13 +115,6 @@ class Tokenizer:
     def mentions_blocked(self, text: str) -> bool:
         return bool(self.blocked) and any(self.is_blocked(self.spell(text)))
 
-    def is_blocked(self, words: Sequence[str]) -> list[bool]:
-        blocked = self.blocked
-        return [digest in blocked for digest in self.digests(words)]
-
-    def respelled(self, words: Sequence[str]) -> list[str | None]:
-        return [None if is_blocked else word for word, is_blocked in zip(words, self.is_blocked(words), strict=True)]
-
     def unblocked_ids(self) -> NDArray[np.int64]:
         return np.flatnonzero(~blocked_lines(self.vocabulary.table.blocked, self.dump()))
 
