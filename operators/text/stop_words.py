@@ -1,9 +1,8 @@
 """Stop words by language. Importing this does not load numba.
 
-A list holds a language's function words, and its plainest verbs of saying. A word that is also a common noun stays off.
+A list holds a language's function words, and its plainest verbs of saying. One that is often a noun stays off.
 """
 
-import re
 from pathlib import Path
 
 from topicwire.operators.options import language_codes
@@ -18,12 +17,6 @@ def stop_words_for(language: str) -> tuple[str, ...]:
 
 def _stop_words_of(code: str) -> set[str]:
     lists = {path.stem: path for path in _LISTS.glob("*.txt")}
-    if code in lists:
-        return set(lists[code].read_text(encoding="utf-8").split())
-    import stopwordsiso
-
-    if not stopwordsiso.has_lang(code):
-        available = ", ".join(sorted({*lists, *stopwordsiso.langs()}))
-        raise ValueError(f"no stop words for language {code!r}; the available codes are {available}")
-    # A phrase would stop each of its words wherever they stand.
-    return {entry for entry in stopwordsiso.stopwords(code) if not re.search(r"[\s_-]", entry)}
+    if code not in lists:
+        raise ValueError(f"no stop words for language {code!r}; the available codes are {', '.join(sorted(lists))}")
+    return set(lists[code].read_text(encoding="utf-8").split())

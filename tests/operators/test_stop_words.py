@@ -24,6 +24,12 @@ NEWS_WORDS = "interest world state research computer bill fire home million righ
         ("de", "Die Menschen und das Recht, daß", "menschen recht"),
         ("es", "El empleo y el poder del Estado", "empleo poder estado"),
         ("el", "Αυτή είναι η κυβέρνηση από την Αθήνα", "κυβέρνηση αθήνα"),
+        ("pl", "Rząd, który według niego będzie miał czas", "rząd czas"),
+        ("ru", "Всё это также сказал министр", "министр"),
+        ("ro", "Guvernul și țara şi această lege", "guvernul țara lege"),
+        ("ar", "قال علي إن الحكومة على حق", "علي الحكومة حق"),
+        ("fa", "دولت برای این مردم است", "دولت مردم"),
+        ("id", "Pemerintah dan masalah waktu yang tersebut", "pemerintah masalah waktu"),
         ("hi", "भारत की सरकार", "भारत सरकार"),
     ],
 )
@@ -31,12 +37,11 @@ def test_function_words_go_and_news_words_stay(language, text, kept):
     assert Tokenizer(stop_words_for(language), 100).spell(text) == kept.split()
 
 
-def test_every_language_has_a_sorted_list_of_single_words():
+def test_every_list_shares_many_words_with_an_independent_one():
     for language in stopwordsiso.langs():
-        words = stop_words_for(language)
-        assert len(words) > 20
+        words, theirs = stop_words_for(language), stopwordsiso.stopwords(language)
         assert words == tuple(sorted(set(words)))
-        assert not any(" " in word for word in words)
+        assert len(theirs.intersection(words)) > max(10, min(len(words), len(theirs)) / 4), language
 
 
 @pytest.mark.parametrize(("spelling", "code"), [("EN", "en"), ("en-GB", "en"), ("pt_BR", "pt")])
