@@ -1,15 +1,33 @@
-"""Puts articles through the operator, the same for Kafka and for files."""
+"""Puts articles and deletions through the operator, the same for Kafka and for files."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import cast
 
 from topicwire.operators import Assignment, TopicOperator
 from topicwire.pipeline.logs import log
-from topicwire.pipeline.reading.articles import Article
+from topicwire.pipeline.reading.articles import Article, Deletion
+from topicwire.pipeline.reading.dates import time_of
 
 
-def assign(operator: TopicOperator, articles: list[Article], *, learn: bool, all_topics: bool) -> list[Assignment]:
-    texts = [article.text for article in articles]
+def assign(
+    operator: TopicOperator, readings: Iterable[Article | Deletion], *, learn: bool, all_topics: bool
+) -> list[Assignment]:
+    """An assignment for each article. A model that learns also takes each deletion, in its place among them."""
+    assignments: list[Assignment] = []
+    for kind, run in groupby(readings, type):
+        if kind is Article:
+            assignments += _label(operator, cast(list[Article], list(run)), learn=learn, all_topics=all_topics)
+        elif learn:
+            operator.delete([deletion.id_scope + deletion.id for deletion in run if deletion.id])
+    return assignments
+
+
+def _label(operator: TopicOperator, articles: list[Article], *, learn: bool, all_topics: bool) -> list[Assignment]:
+    texts, times = [article.text for article in articles], list(map(time_of, articles))
     if not learn:
-        return operator.infer(texts, all_topics=all_topics)
-    return operator.process(texts, ids=revision_ids(articles), all_topics=all_topics)
+        return operator.infer(texts, times=times, all_topics=all_topics)
+    return operator.process(texts, ids=revision_ids(articles), times=times, all_topics=all_topics)
 
 
 def revision_ids(articles: list[Article]) -> list[str | None]:

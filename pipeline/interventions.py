@@ -1,5 +1,6 @@
 """An operator's commands to a service. Each is a journal entry, so it works live and replays in its place."""
 
+import time
 from contextlib import closing
 from datetime import datetime
 
@@ -11,7 +12,6 @@ from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import (
     Address,
     Barrier,
-    Batch,
     Checkpoint,
     Entry,
     Offsets,
@@ -26,7 +26,7 @@ from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.kafka.writer import GroupOffsets, leaders_writer
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.catalogue import open_catalogue
-from topicwire.pipeline.service.outcomes import checksum_of
+from topicwire.pipeline.service.outcomes import batch_entry
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, Role
 from topicwire.pipeline.state import NoIntactSnapshotError, State, check_options, load_named, load_newest, new_state
 from topicwire.pipeline.store import Store
@@ -128,13 +128,13 @@ def adopt(cluster: Cluster, store: Store, model: ModelSettings) -> None:
         # The edits that this model has not had are the ones that it may still get.
         state.checkpoint = replace(checkpoint, last_request=saved and saved.last_request)
         state.operator.reserve_ids(max(checkpoint.next_topic_id, catalogue.next_topic_id))
+        # Only a lost journal knew how many stories came after this snapshot. No model begins one every microsecond.
+        unknown_ids = time.time_ns() // 1000 if saved else 0
+        state.operator.reserve_story_ids(max(checkpoint.next_story_id, unknown_ids), drop_from=0)
         state.generation = max((stored.name.generation for stored in store.snapshots()), default=0) + 1
         store.write(state.name, state.to_bytes(), exclusive=True)
         # So that a new journal knows the position too, and `seek` can correct it.
-        _append(
-            cluster,
-            Batch([], checkpoint.progress, state.operator.articles, state.operator.next_topic_id, checksum_of([])),
-        )
+        _append(cluster, batch_entry([], checkpoint.progress, state.operator, []))
     log.info(
         "`run` will go on with model %s, at %d articles, from these offsets: %s",
         *(state.lineage, state.operator.articles, checkpoint.progress.next_offsets or "the earliest"),

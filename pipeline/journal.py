@@ -9,7 +9,8 @@ from topicwire.operators.edits import Edit
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.settings import FieldSettings, KafkaSettings, Role
 
-FORMAT_VERSION = 1
+# Format 2 added `next_story_id`. An entry without one is of a release that had no stories.
+FORMAT_VERSION = 2
 
 Offsets = dict[int, int]
 Range = tuple[int, int, int]
@@ -98,6 +99,7 @@ class Batch(_Entry, frozen=True, omit_defaults=True):
     next_topic_id: int
     checksum: int
     left_out: list[Range] = []
+    next_story_id: int = 0
 
 
 class Delegation(_Entry, frozen=True):
@@ -106,6 +108,7 @@ class Delegation(_Entry, frozen=True):
     input_id: str
     partitions: int
     next_topic_id: int
+    next_story_id: int = 0
 
 
 class Seek(_Entry, frozen=True):
@@ -135,6 +138,7 @@ class Edited(_Entry, frozen=True):
     edits: list[Edit]
     refusal: str | None
     next_topic_id: int
+    next_story_id: int = 0
 
 
 Entry = Barrier | Batch | Delegation | Edited | Seek | Skip | Rollback
@@ -168,8 +172,9 @@ class Checkpoint(msgspec.Struct, frozen=True):
     role: Role
     fields: FieldSettings
     progress: Progress
-    # No id below this may be issued, whatever becomes of the model.
+    # No id below these may be issued, whatever becomes of the model.
     next_topic_id: int = 0
+    next_story_id: int = 0
     last_request: RequestPosition | None = None
 
     def after(self, journal_offset: int, entry: Entry) -> Checkpoint:
@@ -192,6 +197,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
                 progress = replace(progress, skips=(*progress.skips, (partition, offset)))
         if isinstance(entry, Batch | Delegation | Edited):
             changes["next_topic_id"] = max(self.next_topic_id, entry.next_topic_id)
+            changes["next_story_id"] = max(self.next_story_id, entry.next_story_id)
         return replace(self, journal_offset=journal_offset, progress=progress, **changes)
 
 
@@ -201,7 +207,9 @@ class _Stored(msgspec.Struct):
 
 
 def encode_entry(entry: Entry) -> bytes:
-    return msgspec.json.encode({"version": FORMAT_VERSION, "entry": entry})
+    # Commands write these, and must not stop a leader that has yet to be upgraded.
+    version = 1 if isinstance(entry, Seek | Skip | Rollback) else FORMAT_VERSION
+    return msgspec.json.encode({"version": version, "entry": entry})
 
 
 def decode_entry(value: bytes, offset: int) -> Entry:

@@ -44,7 +44,7 @@ def label_files(
             done += sum(chunk.bytes_read for chunk in chunks)
             if show:
                 show("Labelling", done / size)
-    if store and not frozen and labeller.labelled:
+    if store and not frozen and (labeller.labelled or labeller.deletions):
         save_plain(store, state)
     warn_of_repeats(labeller.repeats, labeller.labelled)
     if filtered := reader.passed_over["filtered"]:
@@ -101,15 +101,17 @@ class _Labeller:
     def __init__(self, state: State, reader: FileReader, record: RecordSettings, *, frozen: bool) -> None:
         self._state, self._reader, self._frozen, self._all_topics = state, reader, frozen, record.all_topics
         self._encoder = RecordEncoder(record)
-        self.labelled = self.repeats = 0
+        self.labelled = self.repeats = self.deletions = 0
 
     def label(self, chunks: list[Chunk]) -> bytes:
-        articles = [item for chunk in chunks for item in chunk.readings if type(item) is Article]
-        assignments = assign(self._state.operator, articles, learn=not self._frozen, all_topics=self._all_topics)
+        readings = [item for chunk in chunks for item in chunk.readings]
+        articles = [item for item in readings if type(item) is Article]
+        assignments = assign(self._state.operator, readings, learn=not self._frozen, all_topics=self._all_topics)
         if not self._frozen:
             self._state.calendar.note_batch(articles, assignments)
         self.repeats += len([assignment for assignment in assignments if assignment.repeat])
         self.labelled += len(articles)
+        self.deletions += len(readings) - len(articles)
         remaining = iter(assignments)
         return b"".join([self._json_lines(chunk, remaining) for chunk in chunks])
 

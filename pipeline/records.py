@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from topicwire.operators import Assignment, TopicWeight
+from topicwire.operators import Assignment, Story, TopicWeight
 from topicwire.pipeline.reading.articles import Article, Deletion, Reason, Unreadable
 from topicwire.pipeline.settings import RecordSettings
 
@@ -40,6 +40,7 @@ class ModelStamp(msgspec.Struct, gc=False):
 class Record(msgspec.Struct, gc=False, omit_defaults=True):
     id: str
     topics: list[TopicWeight]
+    story: Story | None
     tokens: int
     fit: float
     model: ModelStamp
@@ -67,6 +68,7 @@ def make_records(
         Record(
             identifier,
             (item := next(assignments)).topics,
+            item.story,
             item.tokens,
             item.fit,
             ModelStamp(lineage, item.articles, item.warming_up),

@@ -18,7 +18,7 @@ from topicwire.pipeline.settings import ModelSettings, ServiceSettings, flag_nam
 from topicwire.pipeline.store import SnapshotName, Store
 
 _KIND = "topicwire snapshot"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Body(msgspec.Struct):
@@ -27,17 +27,22 @@ class _Body(msgspec.Struct):
     checkpoint: Checkpoint | None
     calendar: list[Mark]
     model: bytes
+    format: int = 1
 
 
 @dataclass
 class State:
-    """`lineage` is the span within which topic ids hold. A state that has a checkpoint belongs to a service."""
+    """`lineage` is the span within which ids hold. A state that has a checkpoint belongs to a service.
+
+    It `is_migrated` if it was loaded from a snapshot in an earlier format.
+    """
 
     operator: TopicOperator
     lineage: str
     generation: int = 0
     checkpoint: Checkpoint | None = None
     calendar: Calendar = field(default_factory=Calendar)
+    is_migrated: bool = False
 
     @property
     def name(self) -> SnapshotName:
@@ -47,7 +52,8 @@ class State:
         return replace(self, operator=self.operator.copy(), calendar=Calendar(self.calendar.marks))
 
     def to_bytes(self) -> bytes:
-        body = _Body(self.lineage, self.generation, self.checkpoint, self.calendar.marks, self.operator.to_bytes())
+        model = self.operator.to_bytes()
+        body = _Body(self.lineage, self.generation, self.checkpoint, self.calendar.marks, model, FORMAT_VERSION)
         return seal(_KIND, FORMAT_VERSION, msgspec.to_builtins(body, builtin_types=[bytes], str_keys=True))
 
     @staticmethod
@@ -58,7 +64,8 @@ class State:
             raise SnapshotError(str(error)) from error
         prepare_kernels()
         operator = TopicOperator.from_bytes(body.model)
-        return State(operator, body.lineage, body.generation, body.checkpoint, Calendar(body.calendar))
+        is_migrated = body.format < FORMAT_VERSION
+        return State(operator, body.lineage, body.generation, body.checkpoint, Calendar(body.calendar), is_migrated)
 
 
 def prepare_kernels() -> None:

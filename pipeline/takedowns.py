@@ -15,7 +15,6 @@ from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.reading.articles import Deletion, Reason, Unreadable
 from topicwire.pipeline.reading.decoding import Decoded
 from topicwire.pipeline.reading.envelopes import open_envelopes
-from topicwire.pipeline.reading.messages import deleted_id
 from topicwire.pipeline.reading.parts import find_id
 from topicwire.pipeline.registry.reader import make_reader, open_registry
 from topicwire.pipeline.settings import FieldSettings
@@ -128,7 +127,7 @@ class Takedowns:
         # One that is a dead letter itself goes back too, and still comes last.
         is_unexplained = value is not None and hash(value) not in self._dead_values
         if isinstance(reading, Deletion):
-            if identifier := deleted_id(reading, message.key(), self._fields):
+            if identifier := self._reader.deleted_id(reading, message.key()):
                 yield from ((self._named_deletions, name) for name in (identifier, key) if name)
             elif is_unexplained:
                 yield self._nameless_deletions, key

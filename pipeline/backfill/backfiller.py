@@ -17,7 +17,7 @@ from topicwire.pipeline.kafka.polling import offset_of, partition_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.kafka.writer import RECORD_OVERHEAD_BYTES, Outgoing
 from topicwire.pipeline.logs import log, occasional_log
-from topicwire.pipeline.reading.articles import Article, Reason, Unreadable
+from topicwire.pipeline.reading.articles import Reason, Unreadable
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.records import RecordEncoder, make_records
 from topicwire.pipeline.service.context import Context
@@ -92,8 +92,7 @@ class Backfiller(Leader):
     def _records(self, items: list[Item], reader: FileReader) -> Iterator[Outgoing]:
         topic, encoder, room = self._context.cluster.settings.output_topic, self._encoder, self._room
         ids, sources, readings = zip(*items, strict=True)
-        articles = [reading for reading in readings if isinstance(reading, Article)]
-        assignments = assign(self.state.operator, articles, learn=False, all_topics=self._context.record.all_topics)
+        assignments = assign(self.state.operator, readings, learn=False, all_topics=self._context.record.all_topics)
         records = make_records(ids, readings, sources, iter(assignments), self.state.lineage)
         for (identifier, source, reading), record in zip(items, records, strict=True):
             key = identifier.encode(errors="backslashreplace")

@@ -39,8 +39,8 @@ class ArchivedArticles:
                 text, name = _plain(reading.text), reading.id or key
                 is_archived = not self._fingerprints.isdisjoint([hash((name, text)), hash((None, text))])
                 versions[name or position].append(_Sighting(*position, message.timestamp()[1], is_archived))
-            elif reading is None or isinstance(reading, Deletion):
-                name = (reading.id if reading else None) or key
+            elif isinstance(reading, Deletion):
+                name = reading.id or key
                 deletions[name].append(_Sighting(*position, message.timestamp()[1], is_archived=False))
         return {position for name, seen in versions.items() for position in _covered(seen, deletions.get(name, []))}
 

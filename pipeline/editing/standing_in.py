@@ -35,6 +35,9 @@ def stand_in(cluster: Cluster, store: Store, state: ServiceState) -> None:
 
 
 def _answer_edits(cluster: Cluster, store: Store, state: ServiceState, journal: JournalReader) -> None:
+    if state.is_migrated:
+        # This would store formats that the service may not read yet.
+        raise OnlyLeaderCanError("an earlier release stored its snapshot")
     if journal.first_offset() > state.checkpoint.journal_offset + 1:
         raise OnlyLeaderCanError("its snapshot is older than its journal")
     journal.start_at(state.checkpoint.journal_offset + 1)

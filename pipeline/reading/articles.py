@@ -27,7 +27,8 @@ class Reason(StrEnum):
 class Article(msgspec.Struct, gc=False):
     """`id_may_recur` is set for an id, such as a table's, that another article may well have too.
 
-    A row number has an `id_scope`, which stands for the file within which it names one article.
+    A row number has an `id_scope`, which stands for the file within which it names one article. `sent_at` is
+    the Kafka message's timestamp, in seconds since 1970.
     """
 
     id: str | None
@@ -35,10 +36,18 @@ class Article(msgspec.Struct, gc=False):
     original: Any
     id_may_recur: bool = False
     id_scope: str = ""
+    sent_at: float | None = None
 
 
 class Deletion(msgspec.Struct, gc=False):
+    """A delete event. `id` and `id_scope` are those of the article that it takes down."""
+
     id: str | None
+    id_scope: str = ""
+
+
+class Tombstone(Deletion, gc=False):
+    """A Kafka message without a value, whose key may name an article."""
 
 
 class PassedOver(msgspec.Struct, gc=False):

@@ -4,30 +4,32 @@ from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from topicwire.pipeline.reading.names import ENVELOPES, SECTIONS, plain_name
+from topicwire.pipeline.reading.articles import Article
+from topicwire.pipeline.reading.envelopes import unpacked
+from topicwire.pipeline.reading.layouts import LAYOUTS
 
-_NAMES = (
-    *("published", "publishedat", "datepublished", "pubdate", "publishdate", "publisheddate", "publicationdate"),
-    *("datepublish", "publishedon", "publishtime", "publishedtime", "publishedutc", "webpublicationdate"),
-    *("firstpublished", "firstcreated", "versioncreated", "seendate", "dategmt", "datetime", "date"),
-    *("createdat", "createdutc", "datecreated", "created", "timestamp", "time", "updatedat", "updated"),
-)
-_RANKS = {name: rank for rank, name in enumerate(_NAMES)}
 # Between these, a number's size tells seconds from milliseconds, and both from 20260302 and 20260302090000.
 _EARLIEST, _LATEST = 3e8, 4.2e9
 
 
+def time_of(article: Article) -> float | None:
+    """The article's own date, or else its message's timestamp, in seconds since 1970."""
+    return published_at(article.original) or article.sent_at
+
+
 def published_at(original: Any, depth: int = 4) -> float | None:
-    """Seconds since the epoch. A time without a zone is taken as UTC."""
+    """Seconds since 1970. A time without a zone is taken as UTC."""
     if not isinstance(original, dict) or not depth:
         return None
-    named = [(plain_name(key), value) for key, value in original.items()]
+    layout = LAYOUTS[tuple(original)]
     # An envelope's own date says when it was sent, so the article inside comes first.
-    for name, value in named:
-        if (name in ENVELOPES or name in SECTIONS) and (seconds := published_at(value, depth - 1)) is not None:
+    for key in layout.envelopes + layout.sections:
+        if seconds := published_at(unpacked(key, original[key], layout), depth - 1):
             return seconds
-    dated = sorted((item for item in named if item[0] in _RANKS), key=lambda item: _RANKS[item[0]])
-    return next((seconds for _, value in dated if (seconds := _seconds(value)) is not None), None)
+    for key in layout.dates:
+        if seconds := _seconds(original[key]):
+            return seconds
+    return None
 
 
 def _seconds(value: Any) -> float | None:

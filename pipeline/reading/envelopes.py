@@ -123,13 +123,14 @@ def _children(outer: Scope, keys: tuple[Any, ...], *, in_lists: bool = False) ->
         if in_lists and type(value) is list and len(value) == 1:
             value = value[0]
         elif type(value) is not dict and value:
-            value = _unpacked(key, value, outer.layout)
+            value = unpacked(key, value, outer.layout)
         if value and isinstance(value, dict):
             children.append(Scope(f"{outer.path}{key}.", value, LAYOUTS[tuple(value)]))
     return children
 
 
-def _unpacked(key: Any, value: Any, layout: Layout) -> Any:
+def unpacked(key: Any, value: Any, layout: Layout) -> Any:
+    """The object that an envelope's field holds as JSON, in base64 or in a graph. Any other value stays as it is."""
     if _is_encoded_object(key, value, layout):
         return decode(value.encode(errors="replace"))
     if key == "data_base64" and type(value) is str:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 
-from topicwire.pipeline.reading.articles import Article, Reading
+from topicwire.pipeline.reading.articles import Article, Deletion, Reading
 from topicwire.pipeline.reading.entries import Entries
 
 
@@ -19,15 +19,13 @@ class FileIds:
     def settle(self, lines: Sequence[int], readings: Sequence[Reading]) -> None:
         if self._scope is None:
             self._scope = self._scope_of_first(readings)
-        for line, article in zip(lines, readings, strict=True):
-            if type(article) is not Article:
-                continue
-            if article.id is None:
-                self._name(line, article)
-            elif self._may_recur:
-                article.id_may_recur = True
-            elif self._scope and article.id.isdigit():
-                article.id_scope = self._scope
+        for line, reading in zip(lines, readings, strict=True):
+            if type(reading) is Article and reading.id is None:
+                self._name(line, reading)
+            elif type(reading) is Article and self._may_recur:
+                reading.id_may_recur = True
+            elif self._scope and isinstance(reading, Article | Deletion) and reading.id and reading.id.isdigit():
+                reading.id_scope = self._scope
 
     def _scope_of_first(self, readings: Iterable[Reading]) -> str | None:
         """A file numbers its rows if its first article's id is its place, from 0 or 1. None until there is one."""

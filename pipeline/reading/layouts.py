@@ -46,13 +46,14 @@ class Layout(msgspec.Struct, frozen=True, gc=False):
     # The rows of a change event, such as Debezium's.
     before: Keys
     after: Keys
+    dates: Keys
 
 
 _TABLES = (
     *(names.IDS, names.TITLES, names.BODIES, names.SUMMARIES, names.ENVELOPES, names.SECTIONS, names.LISTS),
-    *(names.VALUES, names.DELETED_FLAGS, names.ACTIONS, names.BEFORE, names.AFTER),
+    *(names.VALUES, names.DELETED_FLAGS, names.ACTIONS, names.BEFORE, names.AFTER, names.DATES),
 )
-_KNOWN = {"name", "datepublished"}.union(*_TABLES)
+_KNOWN = {"name"}.union(*_TABLES)
 
 
 def _lay_out(keys: Keys) -> Layout:

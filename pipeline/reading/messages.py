@@ -125,6 +125,10 @@ class ArticleReader:
             return Unreadable(Reason.NO_TEXT, f"{lack} (fields found: {fields_found(item)}); name it with --text-field")
         return Article(identifier.value or None, f"{title.value}\n{text.value}", item)
 
+    def deleted_id(self, deletion: Deletion, key: bytes | None) -> str | None:
+        """The id of the article that is taken down, from the message or else from its key."""
+        return deletion.id or (key and id_in_key(key, self._fields)) or key_text(key)
+
     def explain(self, article: Article) -> Parts:
         """What was taken for each part of an article, and from which field."""
         if isinstance(article.original, dict):
@@ -172,10 +176,6 @@ def _is_in_columns(opened: Opened) -> bool:
     if not (layout.ids and layout.bodies and type(ids := item[layout.ids[0]]) is list):
         return False
     return type(texts := item[layout.bodies[0]]) is list and len(texts) == len(ids) > 1
-
-
-def deleted_id(deletion: Deletion, key: bytes | None, fields: FieldSettings) -> str | None:
-    return deletion.id or (key and id_in_key(key, fields)) or key_text(key)
 
 
 def key_text(key: bytes | None) -> str | None:

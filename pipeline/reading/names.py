@@ -49,6 +49,11 @@ VALUES = _ranked(
 DELETED_FLAGS = _ranked("deleted isdeleted fivetrandeleted deletedat abcdcdeletedat")
 BEFORE, AFTER = _ranked("before old oldrecord"), _ranked("after new")
 ACTIONS = _ranked("op optype operation operationtype action event eventtype eventname type pubstatus")
+DATES = _ranked(
+    """published publishedat datepublished pubdate publishdate publisheddate publicationdate datepublish publishedon
+    publishtime publishedtime publishedutc webpublicationdate firstpublished firstcreated versioncreated seendate
+    dategmt datetime date createdat createdutc datecreated created timestamp time updatedat updated"""
+)
 # Long prose that is known not to be the article.
 ASIDES = _ranked(
     """usageterms copyright copyrightnotice rights license disclaimer ednote note notes keywords tags caption byline

@@ -36,7 +36,8 @@ class EditInbox:
         waiting_below, self._waiting_below = self._waiting_below, 0
         for offset, value in self._reader.until(waiting_below) if waiting_below else self._reader.arrived(0):
             edits, refusal = _make_or_refuse(value, state)
-            answer = Edited(RequestPosition(self._topic_id, offset), edits, refusal, state.operator.next_topic_id)
+            request, operator = RequestPosition(self._topic_id, offset), state.operator
+            answer = Edited(request, edits, refusal, operator.next_topic_id, operator.next_story_id)
             commit(answer)
             # Deleting is optional, and only keeps the topic from holding names for good.
             with suppress(KafkaException):

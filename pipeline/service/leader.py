@@ -10,7 +10,7 @@ from topicwire.pipeline.logs import log
 from topicwire.pipeline.reading.articles import Unreadable
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.leadership import Leadership
-from topicwire.pipeline.service.outcomes import Outcome, checksum_of, ranges_of
+from topicwire.pipeline.service.outcomes import Outcome, batch_entry
 from topicwire.pipeline.service.output import Output
 from topicwire.pipeline.service.status import Phase
 from topicwire.pipeline.service.worker import workers_offsets
@@ -44,9 +44,7 @@ class Leader(Leadership):
             self._uploader.start(self.state)
 
     def _entry(self, outcomes: list[Outcome]) -> Batch:
-        operator, left_out = self.state.operator, _runs(self._left_out(outcomes))
-        ranges, checksum = ranges_of(outcomes), checksum_of(outcomes)
-        return Batch(ranges, self._input.progress, operator.articles, operator.next_topic_id, checksum, left_out)
+        return batch_entry(outcomes, self._input.progress, self.state.operator, _runs(self._left_out(outcomes)))
 
     def _left_out(self, outcomes: list[Outcome]) -> list[tuple[int, int]]:
         return [(item.partition, item.offset) for item in outcomes if type(item.reading) is Unreadable]

@@ -48,13 +48,14 @@ class Learner(Leadership):
 
     def _mark_journal(self) -> None:
         """Prove that this learner is not fenced, and give its next snapshot a place in the journal."""
-        progress = self.progress
+        progress, operator = self.progress, self.state.operator
         # Offsets are handed over once. From then on they are the workers'.
         offsets = None if progress.delegated_partitions else self._group_offsets(progress)
         entry = Delegation(
             progress.input_id,
             progress.delegated_partitions or len(progress.next_offsets),
-            self.state.operator.next_topic_id,
+            operator.next_topic_id,
+            operator.next_story_id,
         )
         self._commit_entry(entry, offsets=offsets)
         self._input.progress = self.progress

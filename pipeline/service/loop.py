@@ -17,7 +17,6 @@ from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.service.context import Context, StopRequestedError
-from topicwire.pipeline.service.dating import note_date
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.learner import Learner
 from topicwire.pipeline.service.outcomes import Outcome, assign_topics, parse_messages
@@ -115,9 +114,7 @@ def _work(context: Context, duty: Duty) -> None:
                 outcomes = parse_messages(messages, reader, duty.progress)
             with status.stage("label"):
                 learn, all_topics = service.role is not Role.LABEL, context.record.all_topics
-                assign_topics(outcomes, duty.state.operator, learn=learn, all_topics=all_topics)
-                if learn:
-                    note_date(outcomes, duty.state)
+                assign_topics(outcomes, duty.state, learn=learn, all_topics=all_topics)
         duty.commit(outcomes)
         status.messages_done += len(messages)
         if time.monotonic() >= gauges_due:

@@ -9,26 +9,34 @@ import msgspec
 from confluent_kafka import Message
 
 from topicwire.operators import Assignment, TopicOperator
-from topicwire.operators.assignment import MIN_WEIGHT
 from topicwire.pipeline.assigning import assign
 from topicwire.pipeline.dead_letters import was_learned
-from topicwire.pipeline.journal import Progress, Range
+from topicwire.pipeline.journal import Batch, Progress, Range
 from topicwire.pipeline.kafka.polling import Headers, all_headers, offset_of, partition_of
-from topicwire.pipeline.reading.articles import Article, Reading, Reason, Unreadable
+from topicwire.pipeline.reading.articles import (
+    NAMELESS_DELETION,
+    Article,
+    Deletion,
+    Reading,
+    Reason,
+    Tombstone,
+    Unreadable,
+)
 from topicwire.pipeline.reading.messages import ArticleReader
+from topicwire.pipeline.state import State
 
 _SKIPPED = Unreadable(Reason.SKIPPED, "an operator stepped over it")
 _SLICE = 256
 
 
 class Outcome(msgspec.Struct, gc=False):
-    """`reading` is None for a tombstone. An article has an `assignment` once it has been through the operator."""
+    """A message and what it was read as. An article has an `assignment` once it has been through the operator."""
 
     message: Message
     partition: int
     offset: int
     headers: Headers | None
-    reading: Reading | None
+    reading: Reading
     already_learned: bool
     assignment: Assignment | None = None
 
@@ -49,21 +57,32 @@ def parse_messages(messages: list[Message], reader: ArticleReader, progress: Pro
         learned: Iterator[bool] = repeat(False)
         if progress.learned_below or any(headers):
             learned = map(_is_learned, repeat(progress), partitions, offsets, headers)
-        outcomes += map(
-            Outcome, part, partitions, offsets, headers, _read(values, headers, reader), learned, strict=False
-        )
+        readings = map(_completed, _read(values, headers, reader), part, repeat(reader), strict=False)
+        outcomes += map(Outcome, part, partitions, offsets, headers, readings, learned, strict=False)
     return outcomes
 
 
 def _read(
     values: list[bytes | Unreadable | None], headers: list[Headers | None], reader: ArticleReader
-) -> Sequence[Reading | None]:
-    """A tombstone or a skipped message stays what it is."""
+) -> Sequence[Reading]:
+    """A reading for each value. None is a tombstone, and a skipped message stays unread."""
     if set(map(type, values)) == {bytes}:
         return reader.read_all(cast(list[bytes], values), headers)
     present = [(value, own) for value, own in zip(values, headers, strict=True) if isinstance(value, bytes)]
     readings = iter(reader.read_all([value for value, _ in present], [own for _, own in present]))
-    return [next(readings) if isinstance(value, bytes) else value for value in values]
+    return [next(readings) if isinstance(value, bytes) else value or Tombstone(None) for value in values]
+
+
+def _completed(reading: Reading, message: Message, reader: ArticleReader) -> Reading:
+    """Give an article its message's timestamp, and a deletion the id in its key."""
+    if type(reading) is Article:
+        if (milliseconds := message.timestamp()[1]) > 0:
+            reading.sent_at = milliseconds / 1000
+    elif isinstance(reading, Deletion) and not reading.id:
+        reading.id = reader.deleted_id(reading, message.key())
+        if not (reading.id or isinstance(reading, Tombstone)):
+            return NAMELESS_DELETION
+    return reading
 
 
 def _is_learned(progress: Progress, partition: int, offset: int, headers: Headers | None) -> bool:
@@ -72,18 +91,38 @@ def _is_learned(progress: Progress, partition: int, offset: int, headers: Header
     )
 
 
-def assign_topics(outcomes: list[Outcome], operator: TopicOperator, *, learn: bool, all_topics: bool = False) -> None:
-    articles = [outcome for outcome in outcomes if type(outcome.reading) is Article]
-    fresh = [outcome for outcome in articles if not outcome.already_learned] if learn else []
-    familiar = [outcome for outcome in articles if outcome.already_learned] if learn else articles
-    for chosen, is_fresh in ((fresh, True), (familiar, False)):
-        readings = cast(list[Article], [outcome.reading for outcome in chosen])
-        assignments = assign(operator, readings, learn=is_fresh, all_topics=all_topics)
-        for outcome, assignment in zip(chosen, assignments, strict=True):
-            outcome.assignment = assignment
+def assign_topics(outcomes: list[Outcome], state: State, *, learn: bool, all_topics: bool = False) -> None:
+    """Give each article its assignment. The model learns only the articles and deletions that it has not had."""
+    inputs = [outcome for outcome in outcomes if isinstance(outcome.reading, (Article, Deletion))]
+    if learn:
+        _assign([outcome for outcome in inputs if not outcome.already_learned], state, True, all_topics)
+    _assign([outcome for outcome in inputs if outcome.already_learned or not learn], state, False, all_topics)
 
 
-def ranges_of(outcomes: list[Outcome]) -> list[Range]:
+def _assign(inputs: list[Outcome], state: State, learn: bool, all_topics: bool) -> None:
+    readings = cast(list[Article | Deletion], [outcome.reading for outcome in inputs])
+    assignments = assign(state.operator, readings, learn=learn, all_topics=all_topics)
+    articles = [outcome for outcome in inputs if type(outcome.reading) is Article]
+    for outcome, assignment in zip(articles, assignments, strict=True):
+        outcome.assignment = assignment
+    if learn:
+        state.calendar.note_batch(cast(list[Article], [outcome.reading for outcome in articles]), assignments)
+
+
+def batch_entry(outcomes: list[Outcome], progress: Progress, operator: TopicOperator, left_out: list[Range]) -> Batch:
+    """The journal's entry for a batch that the operator has just learned."""
+    return Batch(
+        _ranges_of(outcomes),
+        progress,
+        operator.articles,
+        operator.next_topic_id,
+        checksum_of(outcomes),
+        left_out,
+        operator.next_story_id,
+    )
+
+
+def _ranges_of(outcomes: list[Outcome]) -> list[Range]:
     """A batch holds each partition's messages together and in order."""
     first = {outcome.partition: outcome.offset for outcome in reversed(outcomes)}
     last = {outcome.partition: outcome.offset for outcome in outcomes}
@@ -91,10 +130,6 @@ def ranges_of(outcomes: list[Outcome]) -> list[Range]:
 
 
 def checksum_of(outcomes: list[Outcome]) -> int:
-    """Covers only what no output option changes, so that a replay under other options still matches."""
-    covered = [
-        (item.tokens, item.fit, (item.topics[0],) if item.topics and item.topics[0].weight >= MIN_WEIGHT else ())
-        for outcome in outcomes
-        if (item := outcome.assignment)
-    ]
+    """A checksum of the assignments, for a replay to compare. It leaves out `topics`, which --all-topics changes."""
+    covered = [(item.tokens, item.fit, item.story) for outcome in outcomes if (item := outcome.assignment)]
     return zlib.crc32(msgspec.msgpack.encode(covered))

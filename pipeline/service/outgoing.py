@@ -8,8 +8,8 @@ from topicwire.pipeline import dead_letters
 from topicwire.pipeline.kafka.cluster import is_compacted
 from topicwire.pipeline.kafka.polling import Headers
 from topicwire.pipeline.kafka.writer import ANY_PARTITION, RECORD_OVERHEAD_BYTES, Outgoing
-from topicwire.pipeline.reading.articles import NAMELESS_DELETION, Article, Deletion, Reason, Unreadable
-from topicwire.pipeline.reading.messages import deleted_id, key_text
+from topicwire.pipeline.reading.articles import Article, Deletion, Reason, Tombstone, Unreadable
+from topicwire.pipeline.reading.messages import key_text
 from topicwire.pipeline.records import KafkaSource, RecordEncoder, make_records
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.outcomes import Outcome, in_slices
@@ -53,10 +53,11 @@ class OutgoingRecords:
         return records
 
     def _values(self, outcomes: list[Outcome], lineage: str, room: float) -> Sequence[bytes | Unreadable | None]:
-        """None is a tombstone."""
-        for outcome in outcomes:
-            if self._needs_keys or type(outcome.reading) is Deletion:
-                self._consult_key(outcome)
+        """Each outcome's encoded record, None for a tombstone, or why it has no record."""
+        if self._needs_keys:
+            for outcome in outcomes:
+                if outcome.message.key() is None and type(outcome.reading) is not Unreadable:
+                    outcome.reading = _NO_KEY
         told = [outcome for outcome in outcomes if type(outcome.reading) in (Article, Deletion)]
         readings = cast(list[Article | Deletion], [outcome.reading for outcome in told])
         ids = [reading.id or self._stand_in_id(outcome) for reading, outcome in zip(readings, told, strict=True)]
@@ -67,17 +68,9 @@ class OutgoingRecords:
             return values
         rest = iter(values)
         return [
-            item.reading if item.reading is None or type(item.reading) is Unreadable else next(rest)
-            for item in outcomes
+            None if type(reading) is Tombstone else reading if type(reading) is Unreadable else next(rest)
+            for reading in [outcome.reading for outcome in outcomes]
         ]
-
-    def _consult_key(self, outcome: Outcome) -> None:
-        reading, key = outcome.reading, outcome.message.key()
-        if key is None and self._needs_keys and type(reading) is not Unreadable:
-            outcome.reading = _NO_KEY
-        elif type(reading) is Deletion and not reading.id:
-            deleted = deleted_id(reading, key, self._context.fields)
-            outcome.reading = Deletion(deleted) if deleted else NAMELESS_DELETION
 
     def _stand_in_id(self, outcome: Outcome) -> str:
         return key_text(outcome.message.key()) or f"{self._names.input_topic}:{outcome.partition}:{outcome.offset}"

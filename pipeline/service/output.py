@@ -8,7 +8,7 @@ from topicwire.pipeline.journal import Entry
 from topicwire.pipeline.kafka.writer import GroupOffsets, Outgoing, Writer, refusal_error
 from topicwire.pipeline.logs import occasional_log
 from topicwire.pipeline.reading.alarm import Alarm
-from topicwire.pipeline.reading.articles import Article, PassedOver, Reason, Unreadable
+from topicwire.pipeline.reading.articles import Article, PassedOver, Reason, Tombstone, Unreadable
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.model_metrics import count_articles
 from topicwire.pipeline.service.outcomes import Outcome
@@ -85,7 +85,7 @@ class Output:
             elif isinstance(reading, PassedOver):
                 (filtered if reading.reason == "filtered" else unchanged).append(reading)
             else:
-                (metrics.TOMBSTONES if reading is None else metrics.DELETIONS).inc()
+                (metrics.TOMBSTONES if isinstance(reading, Tombstone) else metrics.DELETIONS).inc()
         metrics.PASSED_OVER.labels("filtered").inc(len(filtered))
         metrics.PASSED_OVER.labels("unchanged").inc(len(unchanged))
         if problems:

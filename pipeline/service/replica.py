@@ -1,10 +1,11 @@
 """Recovery: the newest snapshot, brought up to date by replaying the journal with output off."""
 
 from contextlib import ExitStack, closing
+from typing import NamedTuple
 
 from confluent_kafka import Message
 
-from topicwire.operators import EditError, SnapshotError
+from topicwire.operators import EditError, SnapshotError, TopicOperator
 from topicwire.operators.edits import topics_of
 from topicwire.pipeline.errors import RecoveryNeededError
 from topicwire.pipeline.journal import Batch, Delegation, Edited, Entry, Range, Rollback
@@ -13,17 +14,28 @@ from topicwire.pipeline.kafka.polling import POLL_SECONDS, offset_of, partition_
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.service.context import Context
-from topicwire.pipeline.service.dating import note_date
 from topicwire.pipeline.service.outcomes import assign_topics, checksum_of, parse_messages
 from topicwire.pipeline.service.ownership import load_own_state
 from topicwire.pipeline.service.state import ServiceState
 from topicwire.pipeline.state import State, load_named
 
 
+class NextIds(NamedTuple):
+    """The ids that a model would issue next."""
+
+    topic: int
+    story: int
+
+    @staticmethod
+    def of(source: TopicOperator | Batch) -> NextIds:
+        return NextIds(source.next_topic_id, source.next_story_id)
+
+
 class Replica:
     """A standby follows the journal all the time, so that taking over leaves almost nothing to replay.
 
-    `exact` holds while the model is the very one that the journal describes. Until the pipeline has begun there is no
+    `exact` holds while the model is the very one that the journal describes. Once a replay has gone astray, the ids
+    from `doubtful_from` on may have been published with other meanings. Until the pipeline has begun there is no
     `state`, though the store may hold a `starting_model`.
     """
 
@@ -33,7 +45,7 @@ class Replica:
     replayed_messages: int
     replayed_edits: bool
     missing_articles: int
-    first_doubtful_id: int | None
+    doubtful_from: NextIds | None
 
     def __init__(self, context: Context, journal: JournalReader, resources: ExitStack) -> None:
         self._context, self._journal = context, journal
@@ -81,7 +93,7 @@ class Replica:
         self._newest_when_loaded = self._context.status.snapshot = max(self._context.store.snapshots(), default=None)
         state = load_own_state(self._context, self._journal)
         self.exact, self.replayed_messages, self.missing_articles = True, 0, 0
-        self.first_doubtful_id, self.replayed_edits = None, False
+        self.doubtful_from, self.replayed_edits = None, False
         if not isinstance(state, ServiceState):
             self.starting_model = state
             return
@@ -110,33 +122,32 @@ class Replica:
         messages = _outside(batch.left_out, messages) if batch.left_out else messages
         # Under the field settings of the leader that wrote the entry, whatever this replica's are.
         outcomes = parse_messages(messages, self._context.reader(state.checkpoint.fields), state.checkpoint.progress)
-        operator, next_topic_id = state.operator, state.operator.next_topic_id
-        assign_topics(outcomes, operator, learn=True)
-        note_date(outcomes, state)
+        operator, before = state.operator, NextIds.of(state.operator)
+        assign_topics(outcomes, state, learn=True)
         self.replayed_messages += len(messages)
         self.missing_articles = max(0, batch.articles - operator.articles)
-        replayed = (operator.articles, operator.next_topic_id, checksum_of(outcomes))
-        if replayed != (batch.articles, batch.next_topic_id, batch.checksum):
-            self._doubt(next_topic_id)
+        replayed = (operator.articles, NextIds.of(operator), checksum_of(outcomes))
+        if replayed != (batch.articles, NextIds.of(batch), batch.checksum):
+            self._doubt(before)
 
     def _edit(self, state: State, answer: Edited) -> None:
         """One at a time, so that a model which has lost a topic still gets the rest, and every block."""
-        operator, next_topic_id = state.operator, state.operator.next_topic_id
+        operator, before = state.operator, NextIds.of(state.operator)
         self.replayed_edits |= bool(answer.edits)
         for edits in [answer.edits] if self.exact else [[edit] for edit in answer.edits]:
             try:
-                if self.first_doubtful_id and max(topics_of(edits), default=0) >= self.first_doubtful_id:
+                if self.doubtful_from and max(topics_of(edits), default=-1) >= self.doubtful_from.topic:
                     raise EditError("its topic was born in a part of the stream that could not be replayed")
                 operator.edit(*edits)
             except EditError as error:
                 self.exact = False
                 log.error("An edit was lost in recovery: %s.", error)
         if operator.next_topic_id != answer.next_topic_id:
-            self._doubt(next_topic_id)
+            self._doubt(before)
 
-    def _doubt(self, first_id: int) -> None:
+    def _doubt(self, first_ids: NextIds) -> None:
         self.exact = False
-        self.first_doubtful_id = self.first_doubtful_id or first_id
+        self.doubtful_from = self.doubtful_from or first_ids
 
     def _roll_back(self, state: State, snapshot: str) -> None:
         self.exact = False
@@ -150,7 +161,7 @@ class Replica:
         # Editors' work outlasts a rollback, and a blocked word must never come back with one.
         earlier.operator.take_over_from(state.operator, same_ids=earlier.lineage == state.lineage)
         state.operator, state.lineage, state.calendar = earlier.operator, earlier.lineage, earlier.calendar
-        self.first_doubtful_id = None
+        self.doubtful_from = None
 
 
 def _outside(ranges: list[Range], messages: list[Message]) -> list[Message]:

@@ -53,17 +53,19 @@ def take_over(context: Context, replica: Replica, writer: Writer, uploader: Uplo
         return _begin(context, replica, barrier_offset, uploader)
     catalogue = open_catalogue(context.cluster, state)
     state.checkpoint = replace(state.checkpoint, address=Address.of(context.cluster.settings))
-    if not replica.exact or catalogue.next_topic_id > state.operator.next_topic_id:
-        issued = max(state.checkpoint.next_topic_id, catalogue.next_topic_id)
-        # Topics that were born in a replay which went astray may hold ids that were published for others.
-        state.operator.reserve_ids(issued, renumber_from=replica.first_doubtful_id)
+    operator, checkpoint = state.operator, state.checkpoint
+    lacks_ids = catalogue.next_topic_id > operator.next_topic_id or checkpoint.next_story_id > operator.next_story_id
+    if not replica.exact or lacks_ids:
+        first_topic, first_story = replica.doubtful_from or (None, None)
+        operator.reserve_ids(max(checkpoint.next_topic_id, catalogue.next_topic_id), renumber_from=first_topic)
+        operator.reserve_story_ids(checkpoint.next_story_id, drop_from=first_story)
         # First, since label workers use a snapshot as soon as it is stored.
         if changes := catalogue.changes(state):
             writer.commit(changes)
         uploader.save_now(state)
         _report_loss(replica.missing_articles, state.checkpoint.progress)
-    elif replica.replayed_messages or replica.replayed_edits:
-        uploader.note_change(replica.replayed_messages, urgent=replica.replayed_edits)
+    elif (urgent := replica.replayed_edits or state.is_migrated) or replica.replayed_messages:
+        uploader.note_change(replica.replayed_messages, urgent=urgent)
     return state, catalogue
 
 
