@@ -1,4 +1,4 @@
-"""Routes assignments to desks by their heaviest topic, and prints one JSON line for each decision."""
+"""Routes assignments to desks by their first topic, and prints one JSON line for each decision."""
 
 import json
 import time
@@ -72,6 +72,8 @@ def decide(message: Message, catalogue: Catalogue, routes: list[tuple[str, str]]
     decision["id"] = record["id"]
     if record.get("deleted"):
         return decision | {"action": "remove"}
+    decision["story"] = record.get("story")
+    # No topic explains many an article, above all the first reports of something new. Its story may still name it.
     if not record["topics"]:
         return decision | {"action": "route", "desks": []}
 

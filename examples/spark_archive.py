@@ -12,7 +12,11 @@ from topicwire.pipeline.state import require_newest
 from topicwire.pipeline.store import Store
 
 TOPICS = pa.list_(pa.struct([("id", pa.int64()), ("weight", pa.float64()), ("label", pa.string())]))
-COLUMNS = "id string, topics array<struct<id: long, weight: double, label: string>>, fit double"
+STORY = pa.struct([("id", pa.int64()), ("label", pa.string()), ("articles", pa.int64())])
+COLUMNS = (
+    "id string, topics array<struct<id: long, weight: double, label: string>>, "
+    "story struct<id: long, label: string, articles: long>, fit double"
+)
 
 
 @click.command(help=__doc__)
@@ -31,12 +35,14 @@ def main(archive: str, output: str, state: str) -> None:
             # `infer` changes nothing, so neither the partitioning nor a retried task can change a result.
             assignments = operator.infer(batch["text"].to_pylist())
             topics = pa.array(msgspec.to_builtins([assignment.topics for assignment in assignments]), TOPICS)
+            stories = pa.array(msgspec.to_builtins([assignment.story for assignment in assignments]), STORY)
             fits = pa.array([assignment.fit for assignment in assignments], pa.float64())
-            yield pa.record_batch({"id": batch["id"], "topics": topics, "fit": fits})
+            yield pa.record_batch({"id": batch["id"], "topics": topics, "story": stories, "fit": fits})
 
     # By default, Spark would turn a bad line into a row of nulls.
     articles = spark.read.json(archive, schema="id string, title string, text string", mode="FAILFAST")
-    texts = articles.select("id", functions.concat_ws("\n", "title", "text").alias("text"))
+    # The first line is the headline, so an article without one begins with an empty line.
+    texts = articles.fillna("", ["title"]).select("id", functions.concat_ws("\n", "title", "text").alias("text"))
     texts.mapInArrow(label, COLUMNS).withColumn("model", functions.lit(saved.lineage)).write.parquet(output)
     spark.stop()
 

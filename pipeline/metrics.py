@@ -40,6 +40,9 @@ ARTICLES = _counter("articles", "Articles whose assignment was committed, or tha
 TOKENS = _counter("tokens", "Usable words in those articles.")
 UNKNOWN_TOKENS = _counter("unknown_tokens", "Those of the words that the vocabulary lacked before their article.")
 REPEATS = _counter("repeats", "Those of the articles that were resent or revised, and so not learned again.")
+WITHOUT_TOPIC = _counter(
+    "articles_without_topic", "Those of the articles, repeats aside, that no topic explains. 0 with `--all-topics`."
+)
 PERPLEXITY = BatchHistogram(
     "topicwire_perplexity",
     "Each new article's perplexity before it was learned. It rises when the news outruns the model.",
@@ -76,15 +79,17 @@ UNLEARNED = _counter(
 )
 MODEL_ARTICLES = _gauge("model_articles", "Articles that the model has learned in its lifetime.")
 VOCABULARY_WORDS = _gauge("vocabulary_words", "Words in the vocabulary.")
-MODEL_TOPICS = _gauge("model_topics", "Topics in the model, used or not.")
-LIVE_TOPICS = _gauge("live_topics", "Topics with at least a tenth of an even share.")
+MODEL_TOPICS = _gauge("model_topics", "The most topics that can be live.")
+LIVE_TOPICS = _gauge("live_topics", "Topics that have been born and have not retired.")
 EFFECTIVE_TOPICS = _gauge(
     "effective_topics", "The exponential of the shares' entropy. It falls towards 1 in a collapse."
 )
-TOPIC_BIRTHS = _counter("topic_births", "New topic ids published in the catalogue.")
+TOPIC_BIRTHS = _counter("topic_births", "Topics born from stories.")
+LIVE_STORIES = _gauge("live_stories", "Stories that an article can still join.")
+STORIES_BEGUN = _counter("stories_begun", "Articles that joined no story, and began a new one.")
 EDITS = _counter("edits", "Edits that were applied to the model.")
 TOPIC_SHARE = _gauge("topic_share", "Share of the words learned, for the 200 largest topics.", "topic")
-TOPIC_ARTICLES = _counter("topic_articles", "Articles labelled, repeats aside, by their heaviest topic.", "topic")
+TOPIC_ARTICLES = _counter("topic_articles", "Articles labelled, repeats aside, by their first topic.", "topic")
 TOPIC_INFO = _gauge("topic_info", "1 for each live topic that is not hidden, with its label.", "topic", "label")
 SNAPSHOT_AGE = _gauge("snapshot_age_seconds", "Age of the newest snapshot. It also grows while the feed is silent.")
 SNAPSHOT_BYTES = _gauge("snapshot_bytes", "Size of the newest snapshot.")

@@ -6,7 +6,6 @@ from contextlib import closing
 import msgspec
 
 from topicwire.operators import CatalogueEntry, TopicOperator
-from topicwire.pipeline import metrics
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.range_reader import RangeReader
@@ -41,8 +40,6 @@ class Catalogue:
             if entry.retired is None and entry.id not in current
         ]
         changed = [entry for entry in current.values() if entry != self._published.get(entry.id)]
-        if self._published:
-            metrics.TOPIC_BIRTHS.inc(len(current.keys() - self._published.keys()))
         self._published, self._version = current, operator.catalogue_version
         due = self._scrubbed(operator) | {(self._lineage, entry.id): entry for entry in (*orphans, *changed)}
         return [self._record(model, entry) for (model, _), entry in due.items()]

@@ -15,10 +15,12 @@ from topicwire.pipeline.journal import Progress
 from topicwire.pipeline.kafka.cluster import error_of
 from topicwire.pipeline.kafka.owned_topics import ensure_owned_topics
 from topicwire.pipeline.logs import log
+from topicwire.pipeline.reading.messages import ArticleReader
 from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.service.context import Context, StopRequestedError
 from topicwire.pipeline.service.leader import Leader
 from topicwire.pipeline.service.learner import Learner
+from topicwire.pipeline.service.model_metrics import counting_births
 from topicwire.pipeline.service.outcomes import Outcome, assign_topics, parse_messages
 from topicwire.pipeline.service.status import Phase
 from topicwire.pipeline.service.worker import Worker
@@ -108,14 +110,8 @@ def _work(context: Context, duty: Duty) -> None:
     while not context.stop.is_set():
         with status.stage("consume"):
             messages = duty.take()
-        outcomes: list[Outcome] = []
-        if messages:
-            with status.stage("parse"):
-                outcomes = parse_messages(messages, reader, duty.progress)
-            with status.stage("label"):
-                learn, all_topics = service.role is not Role.LABEL, context.record.all_topics
-                assign_topics(outcomes, duty.state, learn=learn, all_topics=all_topics)
-        duty.commit(outcomes)
+        with counting_births(duty.state.operator):
+            duty.commit(_label(context, duty, reader, messages) if messages else [])
         status.messages_done += len(messages)
         if time.monotonic() >= gauges_due:
             status.gauges.show(duty.state.operator)
@@ -125,6 +121,15 @@ def _work(context: Context, duty: Duty) -> None:
             busy_at = time.monotonic()
         elif service.until_idle is not None and time.monotonic() - busy_at >= service.until_idle:
             return
+
+
+def _label(context: Context, duty: Duty, reader: ArticleReader, messages: list[Message]) -> list[Outcome]:
+    with context.status.stage("parse"):
+        outcomes = parse_messages(messages, reader, duty.progress)
+    with context.status.stage("label"):
+        learn = context.service.role is not Role.LABEL
+        assign_topics(outcomes, duty.state, learn=learn, all_topics=context.record.all_topics)
+    return outcomes
 
 
 def _begin_recovery(context: Context, failure: Exception) -> None:

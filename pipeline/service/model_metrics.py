@@ -2,7 +2,8 @@
 
 import collections
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from prometheus_client import Counter, Gauge
 
@@ -14,7 +15,6 @@ from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.settings import Role
 
 MAX_SHARE_SERIES = 200
-_LIVE_PART_OF_EVEN_SHARE = 0.1
 
 
 class _TopicCounters:
@@ -58,7 +58,18 @@ def count_articles(outcomes: list[Outcome]) -> None:
     metrics.TOKENS.inc(sum([assignment.tokens for assignment in assignments]))
     metrics.UNKNOWN_TOKENS.inc(sum([assignment.unknown for assignment in assignments]))
     metrics.PERPLEXITY.observe_all([assignment.perplexity for assignment in new if assignment.perplexity])
-    _topic_counters.add(collections.Counter([assignment.topics[0].id for assignment in new if assignment.topics]))
+    first_topics = [assignment.topics[0].id for assignment in new if assignment.topics]
+    metrics.WITHOUT_TOPIC.inc(len(new) - len(first_topics))
+    _topic_counters.add(collections.Counter(first_topics))
+
+
+@contextmanager
+def counting_births(operator: TopicOperator) -> Iterator[None]:
+    """Count the topics and stories that begin inside this block, unless it fails."""
+    first_topic, first_story = operator.next_topic_id, operator.next_story_id
+    yield
+    metrics.TOPIC_BIRTHS.inc(operator.next_topic_id - first_topic)
+    metrics.STORIES_BEGUN.inc(operator.next_story_id - first_story)
 
 
 class _Series:
@@ -82,8 +93,9 @@ class ModelGauges:
 
     def show(self, operator: TopicOperator) -> None:
         shares = operator.shares()
-        metrics.MODEL_TOPICS.set(len(shares))
-        metrics.LIVE_TOPICS.set(sum(share * len(shares) >= _LIVE_PART_OF_EVEN_SHARE for share in shares.values()))
+        metrics.MODEL_TOPICS.set(operator.options.num_topics)
+        metrics.LIVE_TOPICS.set(len(shares))
+        metrics.LIVE_STORIES.set(operator.live_stories)
         entropy = -sum(share * math.log(share) for share in shares.values() if share > 0)
         metrics.EFFECTIVE_TOPICS.set(math.exp(entropy) if any(shares.values()) else 0)
         largest = sorted(shares, key=shares.__getitem__)[-MAX_SHARE_SERIES:]
