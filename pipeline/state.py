@@ -9,7 +9,7 @@ import msgspec
 
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels, is_compiled
-from topicwire.operators.envelope import NewerFormatError, SnapshotError, seal, unseal
+from topicwire.operators.envelope import NewerFormatError, SnapshotError, seal, unseal_with_version
 from topicwire.pipeline.calendar import Calendar, Mark
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.journal import Checkpoint
@@ -27,7 +27,6 @@ class _Body(msgspec.Struct):
     checkpoint: Checkpoint | None
     calendar: list[Mark]
     model: bytes
-    format: int = 1
 
 
 @dataclass
@@ -52,19 +51,19 @@ class State:
         return replace(self, operator=self.operator.copy(), calendar=Calendar(self.calendar.marks))
 
     def to_bytes(self) -> bytes:
-        model = self.operator.to_bytes()
-        body = _Body(self.lineage, self.generation, self.checkpoint, self.calendar.marks, model, FORMAT_VERSION)
+        body = _Body(self.lineage, self.generation, self.checkpoint, self.calendar.marks, self.operator.to_bytes())
         return seal(_KIND, FORMAT_VERSION, msgspec.to_builtins(body, builtin_types=[bytes], str_keys=True))
 
     @staticmethod
     def from_bytes(data: bytes) -> State:
+        version, stored = unseal_with_version(_KIND, FORMAT_VERSION, data)
         try:
-            body = msgspec.convert(unseal(_KIND, FORMAT_VERSION, data), _Body, builtin_types=[bytes], str_keys=True)
+            body = msgspec.convert(stored, _Body, builtin_types=[bytes], str_keys=True)
         except msgspec.ValidationError as error:
             raise SnapshotError(str(error)) from error
         prepare_kernels()
         operator = TopicOperator.from_bytes(body.model)
-        is_migrated = body.format < FORMAT_VERSION
+        is_migrated = version < FORMAT_VERSION
         return State(operator, body.lineage, body.generation, body.checkpoint, Calendar(body.calendar), is_migrated)
 
 

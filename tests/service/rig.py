@@ -31,6 +31,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.command import TOPICWIRE, topicwire
 from tests.servers.process import Process, free_port, wait_for
+from tests.service.events import lone_report
 from topicwire.pipeline.demo.sample import generate_articles
 from topicwire.pipeline.editing.requests import EditRequest, encode_request
 from topicwire.pipeline.state import require_newest
@@ -43,13 +44,18 @@ QUICK = ("--num-topics", NUM_TOPICS, "--failover-seconds", 2, "--keep-snapshots"
 
 
 class Sent(NamedTuple):
-    """An input message. `text` is what the model should see, or None if it is no article."""
+    """An input message. `text` is what the model should see, or None if it is no article.
+
+    `date` is the one that the article gives, in seconds. If it `deletes`, `id` is of the article that it takes down.
+    """
 
     id: str | None
     text: str | None
     key: bytes | None
     value: bytes | None
     timestamp: int = 0
+    date: float | None = None
+    deletes: bool = False
 
 
 class Replica(Process):
@@ -118,7 +124,7 @@ class Rig:
         self.producer = Producer(self.client_config | sending)
         self.partitions = partitions
         self._articles = generate_articles(10**9)
-        self._turn = itertools.count()
+        self._turn, self._lone_reports = itertools.count(), itertools.count()
         self.create_topic(self.input, partitions, input_config)
         self._watched, self._read_to = set(), {}
         reading = {"group.id": "checker", "isolation.level": "read_committed", "enable.auto.commit": False}
@@ -135,9 +141,9 @@ class Rig:
     def options(self):
         return [*self.kafka_options, "--state", self.state]
 
-    def start(self, *options, sabotage=None, base=QUICK, command="run"):
+    def start(self, *options, sabotage=None, base=QUICK, command="run", launcher=(TOPICWIRE,)):
         base = base if command == "run" else ()
-        launcher = [sys.executable, Path(__file__).with_name("saboteur.py"), sabotage] if sabotage else [TOPICWIRE]
+        launcher = [sys.executable, Path(__file__).with_name("saboteur.py"), sabotage] if sabotage else launcher
         log_path = self.folder / f"replica-{len(self.replicas)}.log"
         self.replicas.append(Replica(launcher, [command, *self.options, *base, *options], log_path).start())
         return self.replicas[-1]
@@ -204,7 +210,13 @@ class Rig:
             self.sent[message.partition(), message.offset()] = sent._replace(timestamp=message.timestamp()[1])
 
         partition = next(self._turn) % self.partitions if partition is None else partition
-        (producer or self.producer).produce(self.input, sent.value, sent.key, partition, delivered, headers=headers)
+        (producer or self.producer).produce(
+            self.input, sent.value, sent.key, partition, delivered, timestamp=sent.timestamp, headers=headers
+        )
+
+    def send_deletion(self, identifier, *, as_event, partition=None):
+        value = json.dumps({"id": identifier, "deleted": True}).encode() if as_event else None
+        self.send(Sent(identifier, None, identifier.encode(), value, deletes=True), partition)
 
     def next_article(self, **changes):
         article = next(self._articles) | changes
@@ -227,8 +239,16 @@ class Rig:
         self.producer.flush()
 
     def trickle(self, count=20, seconds=0.02):
-        """A context in which articles keep coming, with now and then an unreadable one."""
-        return closing(Periodic(lambda: self.send_articles(count, unreadable_every=17), seconds))
+        """A context in which articles keep coming, with now and then an unreadable one, and one that is taken down."""
+
+        def send_some():
+            number = next(self._lone_reports)
+            self.send(self.next_article(**lone_report(f"lone {number}")))
+            if number % 3 == 2:
+                self.send_deletion(f"lone {number - 1}-0", as_event=bool(number % 2))
+            self.send_articles(count, unreadable_every=17)
+
+        return closing(Periodic(send_some, seconds))
 
     def wait_for_more(self, count=50):
         self.wait_for_outcomes(self.outcomes + count)
@@ -262,6 +282,9 @@ class Rig:
     def records(self):
         self.read_everything()
         return [json.loads(message.value()) for message in self.received[self.output] if message.value()]
+
+    def assignments(self):
+        return [record for record in self.records() if "deleted" not in record]
 
     def journal_entries(self, kind):
         self.read_everything()

@@ -119,13 +119,26 @@ def upgrade():
         return original(self, [text.replace("oil", "petroleum") for text in texts], **options)
 
 
+def reversal():
+    """Stand in for a release that begins a batch's stories in another order."""
+
+    @wrap(TopicOperator, "process")
+    def _(self, original, texts, **options):
+        return original(self, texts[::-1], **options)
+
+
+def forgetful_stories():
+    """Go on from the story ids of a model that was set back."""
+    TopicOperator.reserve_story_ids = lambda *_, **__: None
+
+
+BREAKAGES = split_transaction, forgetful_journal, hasty_journal, phantom_delivery, upgrade, reversal, forgetful_stories
+
 if __name__ == "__main__":
     cluster.Producer = OpenProducer
     fault = sys.argv.pop(1)
     if ":" in fault:
         strike_at(*fault.split(":"))
     else:
-        {f.__name__: f for f in (split_transaction, forgetful_journal, hasty_journal, phantom_delivery, upgrade)}[
-            fault
-        ]()
+        {breakage.__name__: breakage for breakage in BREAKAGES}[fault]()
     main()

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 
+import msgspec
 import pytest
 
 from tests.service.checker import check_outcomes
@@ -25,15 +26,16 @@ def finish(rig, learner):
 def check_labels_against_snapshots(rig):
     """Every record is what one of the learner's snapshots gives for that article."""
     store, by_model = Store(rig.state), defaultdict(list)
-    for record in rig.records():
+    for record in rig.assignments():
         by_model[record["model"]["id"], record["model"]["articles"]].append(record)
     assert len({lineage for lineage, _ in by_model}) == 1 < len(by_model)
     for stored in store.snapshots():
         state = load(store, stored.name)
         records = by_model.pop((state.lineage, state.operator.articles), [])
-        texts = [rig.sent[record["source"]["partition"], record["source"]["offset"]].text for record in records]
-        expected = [[(topic.id, topic.weight) for topic in item.topics] for item in state.operator.infer(texts)]
-        assert [[(topic["id"], topic["weight"]) for topic in record["topics"]] for record in records] == expected
+        sent = [rig.sent[record["source"]["partition"], record["source"]["offset"]] for record in records]
+        inferred = state.operator.infer([item.text for item in sent], times=[item.timestamp / 1000 for item in sent])
+        expected = msgspec.to_builtins([[item.topics, item.story] for item in inferred])
+        assert [[record["topics"], record["story"]] for record in records] == expected
     assert not by_model
 
 
