@@ -66,11 +66,11 @@ groups:
           summary: Input expired before it was read, within the last hour.
           runbook: Those articles have no output. Send them again, and raise the input's retention.
 
-      # The fourth root is 1.2 of 2 topics, 3.2 of 100 and 10 of 10,000.
+      # The fourth root is 1.2 of 2 topics, 3.2 of 100 and 4.5 of 400.
       - alert: TopicwireModelCollapsed
         expr: |
-          topicwire_effective_topics < topicwire_model_topics ^ 0.25
-          and topicwire_model_articles > clamp_min(20 * topicwire_model_topics, 1000)
+          topicwire_effective_topics < topicwire_live_topics ^ 0.25
+          and topicwire_model_articles > clamp_min(20 * topicwire_live_topics, 1000)
           and on (job, instance) topicwire:working
         for: 15m
         labels: { severity: critical }
@@ -102,7 +102,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Workers are labelling, but no learner is working.
-          runbook: Start a replica with `--role learn`, or read its log. New stories get no topics until then.
+          runbook: Start a replica with `--role learn`, or read its log. No story or topic begins until then.
 
       - alert: TopicwireFallingBehind
         expr: |
@@ -172,11 +172,44 @@ groups:
         expr: |
           max by (job) (sum by (job, topic) (increase(topicwire_topic_articles_total[15m])))
             > clamp_min(0.8 * sum by (job) (increase(topicwire_topic_articles_total[15m])), 100)
-          and on (job) topicwire_model_topics >= 10
+          and on (job) topicwire_live_topics >= 10
         labels: { severity: warning }
         annotations:
           summary: One topic took over 80% of the last 15 minutes' articles.
           runbook: See it on the dashboard. If it is boilerplate and not news, stop it at its source or with `--filter`.
+
+      - alert: TopicwireMostlyWithoutTopic
+        expr: |
+          sum by (job) (increase(topicwire_articles_without_topic_total[1h]))
+            > clamp_min(0.5 * sum by (job) (
+              increase(topicwire_articles_total[1h]) - increase(topicwire_repeats_total[1h])
+            ), 100)
+          and on (job) topicwire_model_articles > 5000
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Over half of the last hour's articles got no topic.
+          runbook: Read some of them. Look for junk, another language, or a scraper that has lost the text, and stop it at its source or with `--filter`.
+
+      - alert: TopicwireStoriesNotForming
+        expr: |
+          increase(topicwire_stories_begun_total[1h]) > clamp_min(0.98 * increase(topicwire_articles_total[1h]), 1000)
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Nearly every article of the last hour began a story of its own.
+          runbook: They crowd the live stories out. See with `topicwire check` whether the text is read from the right field, and look for a flood of junk.
+
+      # A young model has most of its topics still to find.
+      - alert: TopicwireBurstOfBirths
+        expr: |
+          increase(topicwire_topic_births_total[1h]) > clamp_min(0.25 * topicwire_live_topics, 20)
+          and increase(topicwire_topic_births_total[1h]) > 0.02 * increase(topicwire_articles_total[1h])
+          and topicwire_model_articles offset 1h > 10000
+        labels: { severity: warning }
+        annotations:
+          summary: Topics are being born far faster than news brings them.
+          runbook: Read the newest in `topicwire topics`. If they are junk, stop it, and `topicwire rollback` to get back those that retired. A new desk or language in the feed does this too.
 
       - alert: TopicwireInputReset
         expr: |

@@ -19,6 +19,8 @@ DAMAGED = "topicwire_damaged_snapshots_total"
 LOSSES = LOST, RESETS, UNLEARNED, DAMAGED
 OIL, CUP = (f'topicwire_topic_articles_total{{topic="{topic}"}}' for topic in (0, 1))
 EFFECTIVE, LEARNED = "topicwire_effective_topics", "topicwire_model_articles"
+LIVE, BIRTHS, STORIES = "topicwire_live_topics", "topicwire_topic_births_total", "topicwire_stories_begun_total"
+WITHOUT_TOPIC, REPEATS = "topicwire_articles_without_topic_total", "topicwire_repeats_total"
 
 
 def steady(value):
@@ -43,10 +45,13 @@ def replica(role="both", changes=(), *, born=0, gone=MINUTES + 1, up_when_gone=0
         LAG: steady(20),
         EFFECTIVE: steady(80),
         LEARNED: steady(1_000_000),
-        "topicwire_model_topics": steady(100),
+        LIVE: steady(100),
         "topicwire_brokers_up": steady(1),
         "topicwire_unsaved_seconds": lambda minute: 60 * (minute % 5),
-        **dict.fromkeys((DEAD_LETTERS, *LOSSES, SAMPLED, RETRIES, RECOVERIES, STORE), steady(0)),
+        **dict.fromkeys(
+            (DEAD_LETTERS, REPEATS, BIRTHS, WITHOUT_TOPIC, STORIES, *LOSSES, SAMPLED, RETRIES, RECOVERIES, STORE),
+            steady(0),
+        ),
         **dict(changes),
     }
     values = {name: [at(m) if born <= m < gone else None for m in range(MINUTES + 1)] for name, at in series.items()}
@@ -74,7 +79,13 @@ CASES = {
     "scaled out": Case("", [replica("learn"), standby("learn"), replica("label"), replica("label")]),
     "idle": Case("", [leader({ARTICLES: steady(9), "topicwire_unsaved_seconds": steady(0)})]),
     "new and idle": Case("", [leader({ARTICLES: steady(0), EFFECTIVE: steady(0), LEARNED: steady(0)}, born=2)]),
-    "two topics": Case("", [leader({"topicwire_model_topics": steady(2), EFFECTIVE: steady(1.6), OIL: rising(600)})]),
+    "two topics": Case("", [leader({LIVE: steady(2), EFFECTIVE: steady(1.6), OIL: rising(600)})]),
+    "real news": Case("", [leader({WITHOUT_TOPIC: rising(150), STORIES: rising(540)})]),
+    "a young model": Case(
+        "", [leader({ARTICLES: rising(20), LEARNED: rising(20), WITHOUT_TOPIC: rising(12), BIRTHS: rising(1)})]
+    ),
+    "births on a busy feed": Case("", [leader({BIRTHS: rising(2)})]),
+    "a few births on a slow feed": Case("", [leader({ARTICLES: rising(1), BIRTHS: changing(0, 90, 5)})]),
     "a big story": Case("", [leader({OIL: rising(400), CUP: rising(200)})]),
     "a trickle on one topic": Case("", [leader({OIL: rising(1)})]),
     "a failover": Case(
@@ -127,6 +138,12 @@ CASES = {
     ),
     "the learner is outrun": Case("LearnerOutrun", [replica("learn", {SAMPLED: rising(9000)}), replica("label")]),
     "a flood": Case("OneTopicFloods", [leader({OIL: rising(5000, since=175), CUP: rising(200)})]),
+    "another language": Case("MostlyWithoutTopic", [leader({WITHOUT_TOPIC: rising(500, since=100)})]),
+    "resends do not dilute articles without a topic": Case(
+        "MostlyWithoutTopic", [leader({REPEATS: rising(450), WITHOUT_TOPIC: rising(100)})]
+    ),
+    "gibberish": Case("StoriesNotForming", [leader({STORIES: rising(598, since=90)})]),
+    "spam templates": Case("BurstOfBirths", [leader({ARTICLES: rising(50), BIRTHS: rising(10, since=170)})]),
     "a collapse": Case("ModelCollapsed", [leader({EFFECTIVE: changing(80, 160, 2.5)})]),
 }
 

@@ -1,5 +1,6 @@
 import math
 import random
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from topicwire.operators.assignment import Assignment, CatalogueEntry, TopicWeight
 from topicwire.pipeline.metrics import REGISTRY, BatchHistogram
 from topicwire.pipeline.reading.articles import Article
-from topicwire.pipeline.service.model_metrics import MAX_SHARE_SERIES, count_articles
+from topicwire.pipeline.service.model_metrics import MAX_SHARE_SERIES, count_articles, counting_births
 from topicwire.pipeline.service.status import Phase, Status
 
 
@@ -23,7 +24,8 @@ def status():
 
 
 def model(shares, entries=()):
-    return SimpleNamespace(shares=lambda: shares, catalogue=lambda: entries)
+    options = SimpleNamespace(num_topics=1000)
+    return SimpleNamespace(shares=lambda: shares, catalogue=lambda: entries, options=options, live_stories=7)
 
 
 def entry(topic, label, **fields):
@@ -40,6 +42,10 @@ def scraped(name):
     return [sample for family in families for sample in family.samples if sample.name == f"topicwire_{name}"]
 
 
+def value(name):
+    return scraped(name)[0].value
+
+
 def by_topic(name):
     return {int(sample.labels["topic"]): sample.value for sample in scraped(name)}
 
@@ -51,20 +57,41 @@ def labels():
 def test_a_collapse_shows_and_the_series_stay_bounded(status):
     def show(shares):
         status.gauges.show(model(shares))
-        return scraped("live_topics")[0].value, scraped("effective_topics")[0].value, set(by_topic("topic_share"))
+        return value("live_topics"), value("effective_topics"), set(by_topic("topic_share"))
 
     live, effective, shown = show(dict.fromkeys(range(1000), 0.001))
     assert (live, effective, len(shown)) == (1000, pytest.approx(1000), MAX_SHARE_SERIES)
-    assert show({2000: 1.0, 2001: 0.0}) == (1, 1, {2000, 2001})
+    assert show({2000: 1.0, 2001: 0.0}) == (2, 1, {2000, 2001})
+    assert show({}) == (0, 0, set())
+    assert (value("model_topics"), value("live_stories")) == (1000, 7)
 
 
-def test_new_articles_count_for_their_heaviest_topic_until_it_retires(status):
+def test_new_articles_count_for_their_first_topic_until_it_retires(status):
     status.gauges.show(model({0: 0.5, 1: 0.5}))
     assert by_topic("topic_articles_total") == {0: 0, 1: 0}
     count_articles([outcome(0, 1), outcome(0), outcome(1, repeat=True), outcome(), outcome(2, 0)])
     assert by_topic("topic_articles_total") == {0: 2, 1: 0, 2: 1}
     status.gauges.show(model({0: 0.5, 2: 0.5}))
     assert by_topic("topic_articles_total") == {0: 2, 2: 1}
+
+
+def test_new_articles_without_a_topic_are_counted():
+    before = value("articles_without_topic_total")
+    count_articles([outcome(0), outcome(), outcome(), outcome(repeat=True)])
+    assert value("articles_without_topic_total") - before == 2
+
+
+def test_births_count_from_the_first_and_only_once_committed():
+    def births():
+        return value("topic_births_total"), value("stories_begun_total")
+
+    operator, (topics, stories) = SimpleNamespace(next_topic_id=0, next_story_id=50), births()
+    with counting_births(operator):
+        operator.next_topic_id, operator.next_story_id = 2, 55
+    with suppress(OSError), counting_births(operator):
+        operator.next_topic_id = 3
+        raise OSError
+    assert births() == (topics + 2, stories + 5)
 
 
 def test_only_the_current_label_of_a_live_and_visible_topic_is_shown(status):
