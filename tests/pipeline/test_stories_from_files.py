@@ -6,7 +6,7 @@ import pytest
 
 from tests.command import topicwire
 from tests.schemas import validate
-from tests.service.events import lone_report
+from tests.service.news import lone_report
 from topicwire.operators import TopicOperator
 from topicwire.pipeline.demo.sample import generate_articles
 from topicwire.pipeline.reading.articles import Article

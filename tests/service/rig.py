@@ -31,8 +31,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.command import TOPICWIRE, topicwire
 from tests.servers.process import Process, free_port, wait_for
-from tests.service.events import lone_report
-from topicwire.pipeline.demo.sample import generate_articles
+from tests.service.news import everyday_news, lone_report, report_on
 from topicwire.pipeline.editing.requests import EditRequest, encode_request
 from topicwire.pipeline.state import require_newest
 from topicwire.pipeline.store import Store
@@ -123,7 +122,7 @@ class Rig:
         sending = {"enable.idempotence": True, "max.in.flight": 1, "message.max.bytes": 20_000_000}
         self.producer = Producer(self.client_config | sending)
         self.partitions = partitions
-        self._articles = generate_articles(10**9)
+        self.articles = everyday_news()
         self._turn, self._lone_reports = itertools.count(), itertools.count()
         self.create_topic(self.input, partitions, input_config)
         self._watched, self._read_to = set(), {}
@@ -219,7 +218,7 @@ class Rig:
         self.send(Sent(identifier, None, identifier.encode(), value, deletes=True), partition)
 
     def next_article(self, **changes):
-        article = next(self._articles) | changes
+        article = next(self.articles) | changes
         text = f"{article['title']}\n{article['text']}"
         return Sent(article["id"], text, article["id"].encode(), json.dumps(article).encode())
 
@@ -232,6 +231,12 @@ class Rig:
             if number % 10_000 == 0:
                 self.producer.flush()
         self.producer.flush()
+
+    def send_event(self, event, count=150, first=0):
+        """Its reports are one in five of the articles."""
+        for number in range(first, first + count):
+            self.send(self.next_article(**report_on(event, number)))
+            self.send_articles(4)
 
     def request_edits(self, *edits, lineage=None):
         """As `topicwire edit` does, without waiting for the answer."""

@@ -9,7 +9,7 @@ import pytest
 
 from tests.command import topicwire
 from tests.service.checker import check, check_outcomes
-from tests.service.events import lone_report, report_on
+from tests.service.news import lone_report, report_on
 from tests.service.rig import NUM_TOPICS, Sent
 
 DAY = 86_400

@@ -9,23 +9,17 @@ import pytest
 from tests.command import error_line, topicwire
 from tests.service.checker import check_outcomes
 from tests.service.earlier_release import earlier_launcher
-from tests.service.events import EVENTS, report_on
+from tests.service.news import EVENTS, is_about
 from topicwire.pipeline.state import load
 from topicwire.pipeline.store import Store
 
-# Room for two events beside the sample's eight desks.
+# Room for two events beside the eight desks.
 OPTIONS = ("--num-topics", 12)
 
 
 @pytest.fixture(scope="module")
 def earlier():
     return earlier_launcher()
-
-
-def send_event(rig, event, first=0):
-    for number in range(first, first + 150):
-        rig.send(rig.next_article(**report_on(event, number), desk=event))
-        rig.send_articles(4)
 
 
 def journal_versions(rig):
@@ -77,7 +71,7 @@ def test_the_earlier_release_is_killed_mid_stream(make_rig, earlier, snapshot):
         for edit in (("name", str(oil), "Energy"), ("block", "diesel")):
             subprocess.run([*earlier, "edit", *edit, "--state", rig.state], check=True, capture_output=True)
     old = rig.start(*OPTIONS, "--batch-size", 100, launcher=earlier)
-    send_event(rig, "volcano")
+    rig.send_event("volcano")
     rig.wait_for_outcomes()
     with rig.trickle():
         rig.wait_for_more()
@@ -85,8 +79,8 @@ def test_the_earlier_release_is_killed_mid_stream(make_rig, earlier, snapshot):
     assert rig.saved_state().operator.articles == (3000 if snapshot == "trained" else 0)
     [volcano] = (entries[-1] for entries in rig.catalogue_history().values() if is_about(entries[-1], "volcano"))
 
-    send_event(rig, "chess")
-    send_event(rig, "volcano", first=150)
+    rig.send_event("chess")
+    rig.send_event("volcano", first=150)
     assert "It lacks 0 articles" in rig.drain(*OPTIONS).log
     check_carried_on(rig)
     check_ids_keep_their_meanings(rig)
@@ -97,10 +91,6 @@ def test_the_earlier_release_is_killed_mid_stream(make_rig, earlier, snapshot):
     if snapshot == "trained":
         assert live[oil]["label"] == "Energy"
         assert "diesel" not in rig.saved_state().operator.export().words
-
-
-def is_about(entry, event):
-    return bool(entry["words"]) and set(entry["words"][:3]) <= set(EVENTS[event].split())
 
 
 def test_a_rolling_upgrade_with_a_standby(rig, earlier):
