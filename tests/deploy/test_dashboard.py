@@ -14,7 +14,8 @@ import pytest
 from tests.command import topicwire
 from tests.servers.process import Process, wait_for
 from tests.servers.prometheus import RULES, LocalPrometheus, alerts
-from topicwire.pipeline.demo.sample import DESKS
+from tests.service.news import words_of
+from topicwire.pipeline.demo.sample import DESKS, generate_articles
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DASHBOARD = json.loads((DEPLOY / "grafana" / "topicwire.json").read_text())
@@ -75,13 +76,13 @@ def check_edits_reach_every_panel(rig, prometheus):
         return {(labels["topic"], labels["label"]) for panel in series for labels in panel}
 
     (named, _), (hidden, _), (_, label) = sorted(dict(shown()).items())[:3]
-    name, word = '<b>"Ελλάδα" \\ $job</b>', label.split()[0]
+    name, word = '<b>"Ελλάδα" \\ $job</b>', min(words_of(label), key=label.lower().index)
     for edit in (("name", named, name), ("hide", hidden), ("block", word)):
         topicwire("edit", *edit, *rig.options)
 
     def edited():
         now = shown()
-        return (named, name) in now and not any(topic == hidden or word in label.split() for topic, label in now)
+        return (named, name) in now and not any(topic == hidden or word in words_of(label) for topic, label in now)
 
     wait_for(edited, lambda: f"the edits to show in {shown()}", seconds=30, interval=0.5)
 
@@ -107,6 +108,7 @@ def check_names_exist(prometheus):
 
 @pytest.mark.parametrize("roles", LAYOUTS.values(), ids=LAYOUTS)
 def test_the_dashboard_and_the_alerts_on_a_running_service(rig, roles):
+    rig.articles = generate_articles(10**9)
     with ExitStack() as stack:
         prometheus = start_watched(rig, roles, stack)
         check_no_alert_holds(prometheus)
@@ -119,7 +121,7 @@ def test_the_dashboard_and_the_alerts_on_a_running_service(rig, roles):
         stack.callback(feed.kill)
         rig.wait_for_more(900)
         [top, *_] = wait_for(lambda: as_grafana_asks(prometheus, RISING), "a rising topic", interval=0.5)
-        assert set(top["label"].split()) <= set(re.findall(r"\w+", " ".join(DESKS["energy"])))
+        assert words_of(top["label"]) <= words_of(" ".join(DESKS["energy"]))
 
         check_every_query_has_data(prometheus)
         check_names_exist(prometheus)

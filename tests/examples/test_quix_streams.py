@@ -1,7 +1,7 @@
 import msgspec
 
 from tests.examples.running import example, finish, packages_apart
-from tests.service.rig import Sent
+from tests.service.news import lone_report
 from topicwire.operators import TopicOperator
 
 
@@ -11,18 +11,22 @@ def test_two_runs_label_as_one_operator_would(make_rig):
     rig.create_topic(rig.output)
     model = rig.folder / "model"
     options = [*rig.kafka_options, "--model", model, "--until-idle", 2]
-    for _ in range(2):
-        rig.send(Sent(None, None, b"taken-down", None))
+    for run in range(2):
+        rig.send(rig.next_article(**lone_report(f"libel {run}")))
+        rig.send_deletion(f"libel {run}-0", as_event=False)
         rig.send_articles(150)
         finish(example("quix_streams.py", *options, log_path=rig.folder / "log", packages=packages))
 
-    articles = [sent for _, sent in sorted(rig.sent.items()) if sent.text]
-    operator = TopicOperator()
-    expected = operator.process([sent.text for sent in articles], ids=[sent.id for sent in articles])
+    operator, expected = TopicOperator(), []
+    for _, sent in sorted(rig.sent.items()):
+        if sent.deletes:
+            operator.delete([sent.id])
+        else:
+            [assignment] = operator.process([sent.text], ids=[sent.id], times=[sent.timestamp / 1000])
+            expected.append([sent.id, assignment.topics, assignment.story])
     records = rig.records()
-    assert [(record["id"], record["topics"]) for record in records] == [
-        (sent.id, msgspec.to_builtins(assignment.topics)) for sent, assignment in zip(articles, expected, strict=True)
-    ]
-    assert [message.key() for message in rig.received[rig.output] if message.value() is None] == [b"taken-down"] * 2
+    assert [[record["id"], record["topics"], record["story"]] for record in records] == msgspec.to_builtins(expected)
+    tombstones = [message.key() for message in rig.received[rig.output] if message.value() is None]
+    assert tombstones == [b"libel 0-0", b"libel 1-0"]
     assert len({record["run"] for record in records}) == 2
     assert model.read_bytes() == operator.to_bytes()

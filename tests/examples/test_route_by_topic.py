@@ -41,7 +41,10 @@ def test_it_routes_the_services_output(rig):
     finally:
         router.kill()
     assert decisions["taken-down"] == {"key": "taken-down", "action": "remove"}
-    assert decisions["wordless"] == {"key": "wordless", "id": "wordless", "action": "route", "desks": []}
+    assert decisions["wordless"] == {"key": "wordless", "id": "wordless", "story": None, "action": "route", "desks": []}
+    # The very first article has a story, though there is no topic yet.
+    [first] = (key for key, record in records.items() if record["model"]["articles"] == 1)
+    assert (decisions[first]["desks"], decisions[first]["story"]["articles"]) == ([], 1)
     mine = {key: decision["label"] for key, decision in decisions.items() if decision.get("desks") == ["mine"]}
     expected = [key for key, record in records.items() if record["topics"] and record["topics"][0]["id"] == topic]
     assert mine == dict.fromkeys(expected, label)

@@ -34,6 +34,6 @@ def test_it_labels_as_the_frozen_command_does(tmp_path):
     rows = json.loads(subprocess.check_output([sys.executable, "-c", READ_PARQUET, output], cwd=packages))
     records = map(json.loads, topicwire("label", *files, "--state", state, "--frozen").stdout.splitlines())
     assert len(rows) == len(articles)
-    assert {row["id"]: (row["topics"], row["fit"], row["model"]) for row in rows} == {
-        record["id"]: (record["topics"], record["fit"], record["model"]["id"]) for record in records
+    assert {row["id"]: (row["topics"], row["story"], row["fit"], row["model"]) for row in rows} == {
+        record["id"]: (record["topics"], record["story"], record["fit"], record["model"]["id"]) for record in records
     }

@@ -1,11 +1,11 @@
 """The one judge of every fault. It shares only the operator with the product, and reads the journal as plain JSON."""
 
 import json
-import re
 from collections import Counter, defaultdict
 
 import msgspec
 
+from tests.service.news import words_of
 from tests.service.rig import NUM_TOPICS
 from topicwire.operators import TopicOperator
 from topicwire.operators.edits import Edit
@@ -57,7 +57,7 @@ def check_stories(rig):
         if record.get("story") and sent and sent.text:
             own, words = (
                 groups[record["model"]["id"], record["story"]["id"]],
-                set(re.findall(r"\w+", sent.text.lower())),
+                words_of(sent.text),
             )
             linked = [group for group in own if not words.isdisjoint(group)]
             own[:] = [*(group for group in own if words.isdisjoint(group)), words.union(*linked)]

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 DESKS = {
     "energy": "oil crude barrel refinery pipeline diesel tanker drilling petrol wellhead quota offshore kerosene rig",
@@ -48,6 +49,15 @@ def _fields(identifier, words):
     rng = random.Random(identifier)
     title, text = [words[0], *rng.sample(words[1:5], 2)], rng.choices(words + words[:3], k=40)
     return {"id": identifier, "title": " ".join(rng.sample(title, 3)), "text": " ".join(text)}
+
+
+def words_of(text):
+    return set(re.findall(r"\w+", text.lower()))
+
+
+def printed_words(record):
+    """The words in the labels of a record's topics and story."""
+    return words_of(" ".join(item["label"] or "" for item in (*record["topics"], record["story"]) if item))
 
 
 def is_about(entry, subject):

@@ -123,8 +123,8 @@ def reversal():
     """Stand in for a release that begins a batch's stories in another order."""
 
     @wrap(TopicOperator, "process")
-    def _(self, original, texts, **options):
-        return original(self, texts[::-1], **options)
+    def _(self, original, texts, **_options):
+        return original(self, texts[::-1])[::-1]
 
 
 def forgetful_stories():

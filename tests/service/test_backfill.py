@@ -9,10 +9,12 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.command import error_line, topicwire
 from tests.service.checker import check_catalogue
+from tests.service.news import printed_words
 from tests.service.rig import NUM_TOPICS, Sent
 from topicwire.operators.edits import Block
 from topicwire.pipeline.settings import ModelSettings
@@ -58,7 +60,9 @@ def test_the_recipe_gives_each_article_one_assignment_and_learns_it_once(rig):
     assert not any(record.get("repeat") for record in records.values())
     assert rig.saved_state().operator.articles == len(articles)
     expected = fitted.operator.infer([sent.text for sent in articles[:1000]])
-    assert [records[sent.id]["topics"][0]["id"] for sent in articles[:1000]] == [item.topics[0].id for item in expected]
+    labels = [[records[sent.id]["topics"], records[sent.id]["story"]] for sent in articles[:1000]]
+    assert labels == msgspec.to_builtins([[item.topics, item.story] for item in expected])
+    assert all(topics for topics, _ in labels)
     assert {record["model"]["id"] for record in records.values()} == {fitted.lineage}
     check_catalogue(rig)
     assert "already run" in error_line(*backfill, cwd=rig.folder)
@@ -85,9 +89,7 @@ def test_a_backfill_that_is_killed_goes_on_where_it_was(rig):
     rig.drain()
     assert Counter(record["id"] for record in rig.records()) == Counter(sent.id for sent in articles)
     assert rig.saved_state().operator.articles == len(articles)
-    with_oil = {
-        record["id"] for record in rig.records() for topic in record["topics"] if "oil" in topic["label"].split()
-    }
+    with_oil = {record["id"] for record in rig.records() if "oil" in printed_words(record)}
     assert with_oil
     assert with_oil <= {sent.id for sent in articles[:5000]}
 

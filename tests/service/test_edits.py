@@ -8,6 +8,7 @@ import pytest
 
 from tests.command import error_line, topicwire
 from tests.service.checker import check, check_outcomes
+from tests.service.news import printed_words, words_of
 from topicwire.operators.edits import Hide, Name, Pin, Resize
 
 
@@ -128,7 +129,8 @@ def test_a_block_outlasts_a_rollback_and_reaches_old_catalogue_entries(rig):
     edit(rig, "resize", 12)
     rig.command("rollback", before)
     replica.wait_for_log("not the one in the journal")
-    assert "oil" not in " ".join(set().union(*labels_of_next(rig).values())).split()
+    assert oil in labels_of_next(rig)
+    assert not any("oil" in printed_words(record) for record in rig.records()[700:])
     rig.finish()
     check_outcomes(rig)
     topicwire("prune", "--state", rig.state)
@@ -137,7 +139,7 @@ def test_a_block_outlasts_a_rollback_and_reaches_old_catalogue_entries(rig):
     assert "oil" not in operator.export().words
     assert not any(b"\xa3oil" in path.read_bytes() for path in Path(rig.state).iterdir())
     newest = [entries[-1] for entries in rig.catalogue_history().values()]
-    assert not any("oil" in (*entry["words"], *entry["label"].split()) for entry in newest)
+    assert not any("oil" in (*entry["words"], *words_of(entry["label"])) for entry in newest)
     assert rig.catalogue_history()["0ddba11", 7][-1]["label"] == "gas"
     assert '"oil"' not in json.dumps(rig.journal_entries("edited"))
 
@@ -173,4 +175,4 @@ def test_a_worker_waits_rather_than_use_a_snapshot_from_before_a_block(rig):
     rig.start("--role", "learn")
     worker.wait_for_phase("working")
     rig.finish()
-    assert not any("oil" in topic["label"].split() for record in rig.records()[700:] for topic in record["topics"])
+    assert not any("oil" in printed_words(record) for record in rig.records()[700:])

@@ -10,6 +10,7 @@ from confluent_kafka.admin import ResourceType
 from tests.service.checker import check
 from tests.service.rig import Sent
 from topicwire.operators import ModelOptions
+from topicwire.pipeline.reading.dates import time_of
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.settings import FieldSettings
 
@@ -23,7 +24,7 @@ def test_a_corpus_goes_through_with_a_crash_and_a_restart(s3_rig, request):
         pytest.skip("no --corpus was given")
     articles = [article for chunk in FileReader([path], FieldSettings()).chunks() for _, article in chunk.articles]
     for article in articles:
-        rig.send(Sent(article.id, article.text, None, json.dumps(article.original).encode()))
+        rig.send(Sent(article.id, article.text, None, json.dumps(article.original).encode(), date=time_of(article)))
     rig.producer.flush()
     for share, ending in ((1 / 3, signal.SIGKILL), (2 / 3, signal.SIGTERM)):
         replica = rig.start("--batch-size", 100, base=())

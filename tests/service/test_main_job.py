@@ -11,6 +11,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from tests.command import error_line, topicwire
+from tests.schemas import validate
 from tests.servers.kafka import java_command
 from tests.service.checker import check, check_outcomes, source_of
 from tests.service.rig import Sent
@@ -82,18 +83,20 @@ def test_kafkas_console_tools_work_as_both_ends(rig):
     rig.drain()
     options = ("--from-beginning", "--isolation-level=read_committed", "--max-messages=2")
     records = [json.loads(line) for line in console("consumer.ConsoleConsumer", rig, rig.output, *options)]
-    assert sorted((record["id"].split(":")[0], bool(record["topics"])) for record in records) == [
+    assert sorted((record["id"].split(":")[0], bool(record["story"])) for record in records) == [
         ("a-1", True),
         (rig.input, True),
     ]
 
 
 def test_msgpack_output_with_every_topic_and_the_article(rig):
-    rig.send_articles(3)
+    rig.send_articles(300)
     rig.drain("--output-format", "msgpack", "--all-topics", "--embed-article")
     rig.read_everything()
     records = [msgpack.unpackb(message.value()) for message in rig.received[rig.output]]
-    assert [len(record["topics"]) for record in records] == [8, 8, 8]
+    validate("assignment", records)
+    assert {len(record["topics"]) for record in records if record["model"]["articles"] > 200} == {8}
+    assert all(record["story"] for record in records)
     assert {json.dumps(record["article"]).encode() for record in records} == {s.value for s in rig.sent.values()}
 
 

@@ -45,7 +45,7 @@ def test_every_kind_of_message_has_its_outcome_and_fits_the_schemas(make_rig):
     *shapes, large, crowded, deletion, deletion_by_key = records = rig.records()
     assert [(record["id"], record["article"]) for record in shapes] == [("f-1", shape) for shape in SHAPES.values()]
     for record, name in ((large, "large"), (crowded, "crowded")):
-        assert (record["id"], record["article_omitted"], bool(record["topics"])) == (name, True, True)
+        assert (record["id"], record["article_omitted"], bool(record["story"])) == (name, True, True)
     assert (deletion, deletion_by_key["id"]) == ({"id": "f-1", "deleted": True, "topics": []}, "7")
     assert rig.received[rig.output][-1].value() is None
 

@@ -1,6 +1,5 @@
 """Births, the catalogue, repeats and the model's health, as a consumer and Prometheus see them."""
 
-import random
 import shutil
 import signal
 from collections import Counter
@@ -9,13 +8,10 @@ import pytest
 
 from tests.command import error_line, topicwire
 from tests.service.checker import check, check_catalogue, check_outcomes
+from tests.service.news import DESKS, is_about, report_on
 from tests.service.rig import NUM_TOPICS
 
-STORIES = {
-    "volcano": "volcano lava eruption ash crater magma plume geologists tremor sulphur caldera vent seismic basalt",
-    "chess": "chess grandmaster checkmate gambit bishop rook pawn endgame tournament stalemate blitz castling opening",
-}
-# Room for a story beside the sample's eight desks.
+# Room for events beside the eight desks.
 TOPICS = NUM_TOPICS + 4
 OPTIONS = ("--num-topics", TOPICS)
 
@@ -27,25 +23,18 @@ def rig(make_rig):
     return rig
 
 
-def send_story(rig, name, count=150):
-    rng, words = random.Random(name), STORIES[name].split()
-    for number in range(count):
-        rig.send(rig.next_article(id=f"{name}-{number}", title="", text=" ".join(rng.choices(words, k=50))))
-        rig.send_articles(4)
-
-
 def entry_for(rig, name):
-    """The catalogue's newest word on the topic that the story's last articles were given."""
+    """The catalogue's newest word on the topic that the event's last articles were given."""
     records = [record for record in rig.records() if record["id"].startswith(name)][-20:]
     ((topic, _),) = Counter(record["topics"][0]["id"] for record in records).most_common(1)
     entry = rig.catalogue_history()[records[0]["model"]["id"], topic][-1]
-    assert set(entry["label"].split()) <= set(STORIES[name].split())
+    assert is_about(entry, name)
     return entry
 
 
-def test_a_story_is_catalogued_with_its_first_record_whenever_the_leader_dies(rig):
+def test_a_topic_is_catalogued_with_its_first_record_whenever_the_leader_dies(rig):
     rig.drain(*OPTIONS)
-    send_story(rig, "volcano")
+    rig.send_event("volcano")
     for _ in range(5):
         rig.start(*OPTIONS, "--batch-size", 30, "--failover-seconds", 1, sabotage="kill:after:commit:5").wait_for_exit(
             -signal.SIGKILL
@@ -63,7 +52,7 @@ def test_a_story_is_catalogued_with_its_first_record_whenever_the_leader_dies(ri
 def test_an_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
     rig.drain(*OPTIONS)
     before = rig.saved_state().name
-    send_story(rig, "volcano")
+    rig.send_event("volcano")
     replica = rig.start(*OPTIONS)
     rig.wait_for_outcomes()
     replica.kill()
@@ -72,7 +61,7 @@ def test_an_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
         rig.command("rollback", before)
     elif setback == "expired input":
         rig.expire_input()
-    send_story(rig, "chess")
+    rig.send_event("chess")
     rig.drain(*OPTIONS, sabotage="upgrade" if setback == "upgrade" else None)
     check_outcomes(rig)
     assert entry_for(rig, "chess")["id"] > lost["id"]
@@ -95,12 +84,11 @@ def test_a_starting_model_that_went_its_own_way_is_adopted_under_a_new_lineage(r
 def test_a_birth_reaches_the_workers_without_waiting_for_the_snapshot_interval(rig):
     learner, worker = (rig.start(*OPTIONS, "--role", role) for role in ("learn", "label"))
     rig.wait_for_outcomes()
-    send_story(rig, "volcano", 100)
-    worker.wait_until(lambda: worker.metric("model_articles") > 3000, "a newer snapshot")
-    assert learner.metric("topic_births_total")
-    text = " ".join(STORIES["volcano"].split() * 2)
-    for number in range(20):
-        rig.send(rig.next_article(id=f"volcano-late-{number}", title="", text=text))
+    rig.send_event("volcano", 100)
+    worker.wait_until(lambda: worker.metric("live_topics") > len(DESKS), "a newer snapshot")
+    assert learner.metric("topic_births_total") > len(DESKS)
+    for number in range(100, 120):
+        rig.send(rig.next_article(**report_on("volcano", number)))
     rig.producer.flush()
     rig.finish()
     check_outcomes(rig)
@@ -119,6 +107,11 @@ def test_health_shows_repeats_new_words_and_each_topics_share(rig):
     assert (replica.metric("repeats_total"), replica.metric("perplexity_count")) == (1, 3001)
     words = replica.metric("vocabulary_words")
     assert words <= replica.metric("unknown_tokens_total") < 2 * words
+    without_topic = sum(not record["topics"] for record in rig.records() if not record.get("repeat"))
+    assert replica.metric("articles_without_topic_total") == without_topic > 0
+    stories = {record["story"]["id"] for record in rig.records()}
+    replica.wait_until(lambda: replica.metric("live_stories") == len(stories), "the live stories")
+    assert (replica.metric("stories_begun_total"), replica.metric("topic_births_total")) == (len(stories), len(DESKS))
     assert replica.metric("perplexity_bucket", le="200.0") > 2500
     replica.wait_until(lambda: replica.metric("topic_share") == pytest.approx(1), "the shares")
     assert replica.get("/metrics")[1].count("\ntopicwire_topic_share{") == NUM_TOPICS

@@ -73,11 +73,11 @@ def test_the_earlier_release_is_killed_mid_stream(make_rig, earlier, snapshot):
     old = rig.start(*OPTIONS, "--batch-size", 100, launcher=earlier)
     rig.send_event("volcano")
     rig.wait_for_outcomes()
+    volcano = {topic for (_, topic), entries in rig.catalogue_history().items() if is_about(entries[-1], "volcano")}
     with rig.trickle():
         rig.wait_for_more()
         old.kill()
     assert rig.saved_state().operator.articles == (3000 if snapshot == "trained" else 0)
-    [volcano] = (entries[-1] for entries in rig.catalogue_history().values() if is_about(entries[-1], "volcano"))
 
     rig.send_event("chess")
     rig.send_event("volcano", first=150)
@@ -86,7 +86,8 @@ def test_the_earlier_release_is_killed_mid_stream(make_rig, earlier, snapshot):
     check_ids_keep_their_meanings(rig)
     newest = {topic: entries[-1] for (_, topic), entries in rig.catalogue_history().items()}
     live = {topic: entry for topic, entry in newest.items() if entry["retired"] is None}
-    assert volcano["id"] not in live
+    assert volcano
+    assert volcano.isdisjoint(live)
     assert all(any(is_about(entry, event) for entry in live.values()) for event in EVENTS)
     if snapshot == "trained":
         assert live[oil]["label"] == "Energy"
