@@ -45,6 +45,9 @@ class History:
         used = amounts > 0
         if used.any():
             self.periods.append(Period(end, np.array(ids, np.int64)[used], amounts[used].astype(np.float32)))
+        # A birth can close a period twice at one article, and a stored history must have no empty period.
+        if len(self.periods) > 1 and self.periods[-2].end == self.periods[-1].end:
+            self.periods[-2:] = [_joined(self.periods[-2], self.periods[-1], 2 * len(ids))]
         if len(self.periods) > MAX_PERIODS:
             index = least_telling([period.end for period in self.periods])
             self.periods[index : index + 2] = [_joined(self.periods[index], self.periods[index + 1], 2 * len(ids))]

@@ -33,6 +33,14 @@ def test_an_endless_history_is_bounded_and_finest_at_its_end():
     assert [period.amounts[period.ids == 0][0] for period in history.periods] == pytest.approx(0.6 * lengths)
 
 
+def test_a_period_that_is_closed_twice_can_be_stored():
+    history = History()
+    history.add(25, [0], np.array([24.0]))
+    history.add(25, [1], np.array([1.0]))
+    [(end, ids, amounts)] = History.load(history.dump(), 25).periods
+    assert (end, ids.tolist(), amounts.tolist()) == (25, [0, 1], [24, 1])
+
+
 def test_renumbered_topics_keep_their_history():
     operator = TopicOperator(4)
     operator.process(breaking_story(200, 0)[0])
