@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from topicwire.operators.envelope import seal
@@ -15,29 +16,37 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 every_version = pytest.mark.parametrize("folder", sorted(FIXTURES.glob("snapshot-*")), ids=lambda folder: folder.name)
 
 
+def expected_of(folder):
+    """What was stored there. The defaults are for format 1, whose record does not say."""
+    return {"articles": 90, "next_story_id": 0, "stories": []} | json.loads((folder / "expected.json").read_text())
+
+
 def test_todays_formats_have_fixtures():
     assert (FIXTURES / f"snapshot-{state.FORMAT_VERSION}-journal-{journal.FORMAT_VERSION}").is_dir()
 
 
 @every_version
 def test_a_snapshot_opens_whole_and_goes_on_learning(folder):
-    expected = json.loads((folder / "expected.json").read_text())
-    saved = state.require_newest(Store(str(folder)))
-    model = saved.operator.export()
-    assert (saved.lineage, saved.operator.articles, len(model.words)) == (expected["lineage"], 90, expected["words"])
+    expected, saved = expected_of(folder), state.require_newest(Store(str(folder)))
+    model, count = saved.operator.export(), expected["articles"]
+    assert (saved.lineage, saved.operator.articles, len(model.words)) == (expected["lineage"], count, expected["words"])
+    assert saved.is_migrated != folder.name.startswith(f"snapshot-{state.FORMAT_VERSION}-")
+    assert msgspec.to_builtins(saved.operator.stories()) == expected["stories"]
+    assert saved.operator.next_story_id == saved.checkpoint.next_story_id == expected["next_story_id"]
     likeliest = {
         str(topic): model.words[row.argmax()] for topic, row in zip(model.topic_ids, model.topic_word, strict=True)
     }
     assert likeliest == expected["likeliest_words"]
-    assert saved.checkpoint.progress.next_offsets == {0: 30, 1: 30, 2: 30}
+    assert saved.checkpoint.progress.next_offsets == dict.fromkeys(range(3), count // 3)
     entries = saved.operator.catalogue()
     assert (entries[0].label, entries[1].pinned, entries[2].hidden, entries[7].successor) == ("First", True, True, 6)
-    assert (saved.operator.former_sizes, saved.operator.history()[-1].end, saved.calendar.marks[-1][0]) == ({8}, 90, 90)
-    (assignment,) = saved.operator.process(
-        ["Crude oil and diesel climbed as the bank raised rates before the election"]
-    )
+    assert saved.operator.former_sizes == {8}
+    assert saved.operator.history()[-1].end == saved.calendar.marks[-1][0] == count
+    (assignment,) = saved.operator.process(["Crude oil climbs\nOil and diesel rose as a refinery and a pipeline shut"])
     assert "diesel" not in saved.operator.export().words
-    assert (assignment.articles, bool(assignment.topics)) == (91, True)
+    assert (assignment.articles, bool(assignment.topics), bool(assignment.story)) == (count + 1, True, True)
+    stored = saved.to_bytes()
+    assert state.State.from_bytes(stored).to_bytes() == stored
 
 
 @every_version
@@ -55,8 +64,10 @@ def test_a_journal_leads_from_its_snapshot_to_where_the_service_stood(folder):
     assert any(step.fields.text_field == "text" for step in trail)
     assert checkpoint.role is Role.LEARN
     progress = checkpoint.progress
-    assert (progress.next_offsets, progress.learned_below) == ({0: 0, 1: 0, 2: 0}, {0: 40, 1: 40, 2: 40})
-    assert (progress.skips, progress.delegated_partitions) == (((1, 32),), 3)
+    saved_at = expected_of(folder)["articles"] // 3
+    assert progress.next_offsets == dict.fromkeys(range(3), 0)
+    assert progress.learned_below == dict.fromkeys(range(3), saved_at + 10)
+    assert (progress.skips, progress.delegated_partitions) == (((1, saved_at + 2),), 3)
 
 
 def test_newer_formats_ask_for_an_upgrade_and_are_not_taken_for_damage(tmp_path):

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.command import error_line, topicwire
+from tests.schemas import validate
 from tests.service.checker import check, check_catalogue, check_outcomes
 from tests.service.news import DESKS, is_about, report_on
 from tests.service.rig import NUM_TOPICS
@@ -66,6 +67,7 @@ def test_an_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
     check_outcomes(rig)
     assert entry_for(rig, "chess")["id"] > lost["id"]
     assert entry_for(rig, "volcano")["retired"] is not None
+    validate("catalogue-entry", [entry for history in rig.catalogue_history().values() for entry in history])
 
 
 def test_a_starting_model_that_went_its_own_way_is_adopted_under_a_new_lineage(rig):
@@ -105,8 +107,11 @@ def test_health_shows_repeats_new_words_and_each_topics_share(rig):
     replica.wait_until(lambda: replica.metric("articles_total") == 3002, "every article")
     assert [record.get("repeat") for record in rig.records()[-2:]] == [True, None]
     assert (replica.metric("repeats_total"), replica.metric("perplexity_count")) == (1, 3001)
-    words = replica.metric("vocabulary_words")
-    assert words <= replica.metric("unknown_tokens_total") < 2 * words
+    known, unknown = set(), 0
+    for _, sent in sorted(rig.sent.items()):
+        unknown += sum(word not in known for word in sent.text.split())
+        known.update(sent.text.split())
+    assert (replica.metric("vocabulary_words"), replica.metric("unknown_tokens_total")) == (len(known), unknown)
     without_topic = sum(not record["topics"] for record in rig.records() if not record.get("repeat"))
     assert replica.metric("articles_without_topic_total") == without_topic > 0
     stories = {record["story"]["id"] for record in rig.records()}
