@@ -29,7 +29,9 @@ def test_todays_formats_have_fixtures():
 def test_a_snapshot_opens_whole_and_goes_on_learning(folder):
     expected, saved = expected_of(folder), state.require_newest(Store(str(folder)))
     model, count = saved.operator.export(), expected["articles"]
-    assert (saved.lineage, saved.operator.articles, len(model.words)) == (expected["lineage"], count, expected["words"])
+    assert (saved.lineage, saved.operator.articles) == (expected["lineage"], count)
+    # A migration drops the few words that have become stop words.
+    assert 0 <= expected["words"] - len(model.words) <= (5 if saved.is_migrated else 0)
     assert saved.is_migrated != folder.name.startswith(f"snapshot-{state.FORMAT_VERSION}-")
     assert msgspec.to_builtins(saved.operator.stories()) == expected["stories"]
     assert saved.operator.next_story_id == saved.checkpoint.next_story_id == expected["next_story_id"]
