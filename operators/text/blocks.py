@@ -52,18 +52,20 @@ def _mark_lines(
         found[line] = is_blocked(blocked, text, ends[line - 1] + 1 if line else 0, ends[line], scratch)
 
 
-@kernel  # Not inlined: it is large, and seldom runs.
+@kernel  # Too large to force inline.
 def is_blocked(blocked: Digests, text: Bytes, start: int, end: int, scratch: Bytes) -> bool:
     """Whether `text[start:end]` or a part of it is blocked. `scratch` has room for the word and padding."""
-    if _has_blocked_form(blocked, text, start, end, scratch):
-        return True
-    part = start
-    while part < end:
-        part_end, following = _next_part(text, part, end)
-        if 1 < part_end - part < end - start and _has_blocked_form(blocked, text, part, part_end, scratch):
+    # The whole word comes first. One call for it and its parts keeps the compiled code small.
+    part, part_end, following = start, end, start
+    while True:
+        is_whole = following == start
+        is_worth_trying = is_whole or 1 < part_end - part < end - start
+        if is_worth_trying and _has_blocked_form(blocked, text, part, part_end, scratch):
             return True
+        if following == end:
+            return False
         part = following
-    return False
+        part_end, following = _next_part(text, part, end)
 
 
 @inlined
@@ -89,11 +91,11 @@ def _has_blocked_form(blocked: Digests, text: Bytes, start: int, end: int, word:
         if _is_listed(blocked, word, length + _SUFFIXES[suffix, 1]):
             return True
     word[length] = _SMALL_S
+    shortest = length - (length > 1 and word[length - 1] == _SMALL_S)
     for _ in range(_MAX_BYTES_TRIED // (length + 1) + 1):
-        if _is_listed(blocked, word, length) or _is_listed(blocked, word, length + 1):
-            return True
-        if length > 1 and word[length - 1] == _SMALL_S and _is_listed(blocked, word, length - 1):
-            return True
+        for form_length in range(shortest, length + 2):
+            if _is_listed(blocked, word, form_length):
+                return True
         if not _respell(word, length):
             break
     # Whether an acronym is in capitals depends on the stop words, which differ between models.
