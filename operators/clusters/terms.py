@@ -12,7 +12,7 @@ from topicwire.operators.kernels.jit import inlined, kernel
 from topicwire.operators.kernels.lanes import prefetch
 from topicwire.operators.text.headlines import AFTER, BEFORE, FORM_PARTS, clear_term
 
-MAX_FORM_VOTES = 24
+MAX_FORM_VOTES = 8
 LONE_MENTION = 0.1  # What a word's first headline counts for, since one headline's own words say little.
 _USES_KEPT = 0.97
 _WORDS_AHEAD = 16
@@ -57,7 +57,7 @@ def _vote(own: Any, other: Any) -> None:
     for part in range(FORM_PARTS):
         is_same &= own.form[part] == other.form[part]
     lead = np.int64(own.form_votes) + (1 if is_same else -1) * np.int64(other.form_votes)
-    if lead <= 0:
+    if lead < 0 or not own.form_bytes:
         for part in range(FORM_PARTS):
             own.form[part] = other.form[part]
         own.form_bytes = other.form_bytes

@@ -10,7 +10,7 @@ from topicwire.operators.clusters.display import LABEL
 from topicwire.operators.clusters.labels import label_space, relabel
 from topicwire.operators.clusters.state import END, HOLE, SLOT_BITS, SLOT_MASK, Clusters, live_cells, live_slots
 from topicwire.operators.storing import keep_rows, packed, require, unpack
-from topicwire.operators.text.headlines import MAX_FORM_BYTES, MAX_JOINT_BYTES
+from topicwire.operators.text.headlines import MAX_FORM_BYTES
 from topicwire.operators.text.lexicon import renumbering
 
 _LEAST_KEPT = 1e-3  # Of a cluster's squared length, however many of its words go.
@@ -87,7 +87,6 @@ def load_clusters(clusters: Clusters, dump: dict[str, Any], words: int) -> None:
     require(np.all(clusters.slots["gain"][live_slots(clusters)] >= 1), "a cluster's gain is impossible")
     require(np.all(present["word"] < words) and np.all(present["neighbours"] < words), "a term is no word")
     require(np.all(terms["form_bytes"] <= MAX_FORM_BYTES), "a term is too long")
-    joints = terms["joints"]
-    require(np.all((joints >= -MAX_FORM_BYTES) & (joints < 256**MAX_JOINT_BYTES)), "a phrase's joint is too long")
+    require(np.all(terms["joints"] >= -MAX_FORM_BYTES), "two terms overlap by more than they have")
     is_inside = np.logical_or.accumulate(tags[:, ::-1] != END, axis=1)[:, ::-1]
     tags[is_inside & (tags == END)] = HOLE

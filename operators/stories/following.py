@@ -29,7 +29,8 @@ COUNTERS = np.dtype([("next_id", np.int64), ("next_slot", np.int64)])
 MIN_LIKENESS = 0.2
 USUAL_KEYWORDS = 20  # Articles with more have more in common by chance, and must be more alike.
 # A story's pull falls towards `OLD_PULL`. It is half way there after `FRESH_DAYS` times the root of its articles.
-OLD_PULL, FRESH_DAYS = 0.4, 1.0
+OLD_PULL = 0.4
+FRESH_DAYS = 1.0
 NAMED_FROM = 3
 _COVER_ARTICLES = 3
 SLOTS_COMPARED = 16

@@ -17,7 +17,7 @@ from topicwire.operators.text.weighing import HEADLINE_WORDS, Keywords
 
 FORM_PARTS = 6
 MAX_FORM_BYTES = 8 * FORM_PARTS
-MAX_JOINT_BYTES = 7
+MAX_JOINT_BYTES = 8
 BEFORE, AFTER = range(2)
 TERM = np.dtype(
     [
@@ -37,8 +37,6 @@ TERM = np.dtype(
     ],
     align=True,
 )
-# A capital at the start of a sentence, or in a headline full of them, says little about the word.
-WEAK_VOTE, STRONG_VOTE = 1, 4
 _TITLE_CASE_SHARE = 0.8
 
 
@@ -77,11 +75,12 @@ def read_headline(
             break
         place = _rank(words, lexicon.words[tokens.words[token]].family) if tokens.words[token] >= 0 else -1
         if place >= 0:
-            is_weak = tokens.capitals[token] and (tokens.gaps[token] >= SENTENCE or (is_title_case and rank < headline))
-            _note_form(terms[place], written, tokens, token, WEAK_VOTE if is_weak else STRONG_VOTE)
+            # A capital at the start of a sentence, or in a headline full of them, says nothing about the word.
+            is_forced = tokens.gaps[token] >= SENTENCE or (is_title_case and rank < headline)
+            _note_form(terms[place], written, tokens, token, not (is_forced and tokens.capitals[token]))
             # One pair for each word, so that a headline cannot sight its own phrase again.
             is_new_pair = rank < headline and last_place >= 0 and last_place != place and not paired >> last_place & 1
-            if is_new_pair and _are_joined(tokens, last_token, token):
+            if is_new_pair and _are_joined(written, tokens, last_token, token):
                 paired |= 1 << last_place
                 first, second = terms[last_place], terms[place]
                 code = mix(word_hash(table, first_entry + first.word), token - last_token)
@@ -113,20 +112,22 @@ def _rank(words: NDArray[np.int32], word: int) -> int:
 
 
 @inlined
-def _note_form(term: Any, written: Bytes, tokens: Tokens, token: int, votes: int) -> None:
+def _note_form(term: Any, written: Bytes, tokens: Tokens, token: int, has_vote: bool) -> None:
     start, end = tokens.starts[token], tokens.ends[token]
-    if votes > term.form_votes and 0 < end - start <= MAX_FORM_BYTES:
+    if (has_vote > term.form_votes or not term.form_bytes) and 0 < end - start <= MAX_FORM_BYTES:
         for part in range(FORM_PARTS):
             term.form[part] = load_up_to8(written, start + 8 * part, end)
-        term.form_bytes, term.form_votes = end - start, votes
+        term.form_bytes, term.form_votes = end - start, has_vote
 
 
 @inlined
-def _are_joined(tokens: Tokens, first: int, second: int) -> bool:
-    """Whether no more than a space or a hyphen, and perhaps one short stop word, parts two tokens."""
-    is_near = second == first + 1 or (second == first + 2 and tokens.words[first + 1] == STOP)
-    is_unbroken = tokens.gaps[first + 1] <= HYPHEN and tokens.gaps[second] <= HYPHEN
-    return bool(is_near and is_unbroken and tokens.starts[second] - tokens.ends[first] <= MAX_JOINT_BYTES)
+def _are_joined(written: Bytes, tokens: Tokens, first: int, second: int) -> bool:
+    """Whether no more than spaces, hyphens and short stop words part two tokens."""
+    start, end = tokens.ends[first], tokens.starts[second]
+    is_joined = end - start <= MAX_JOINT_BYTES and load_up_to8(written, start, end) >= 0
+    for token in range(first + 1, second + 1):
+        is_joined &= tokens.gaps[token] <= HYPHEN and (token == second or tokens.words[token] == STOP)
+    return bool(is_joined)
 
 
 @inlined

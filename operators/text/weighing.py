@@ -20,11 +20,15 @@ HEADLINE_WORDS = 20  # The headline is the first line, or this much of it.
 LEAD_WORDS = 30  # Counted from the headline's start.
 # What a use counts for. Any finer steps would let a story's weights give away the order of its first article.
 HEADLINE_USE, LEAD_USE, LATER_USE = 2.0, 1.0, 0.35
-MIN_HEADLINE_SHARE = 0.3  # Of the squared weights, so that no body, however long or stray, drowns the headline.
+MIN_HEADLINE_SHARE = 0.3  # Of the squared weights, so that no body, however long, drowns the headline.
+# A long body that echoes less than this of its headline may be a scraper's mistake, and yields up to `STRAY_SHARE`.
+USUAL_ECHO = 0.4
+STRAY_SHARE = 0.9
+LONG_BODY, TELLING_HEADLINE = 100, 4  # In words.
 UNSEEN_WEIGHT = 0.5  # A word that no article had is most often a slip.
 PRIOR_ARTICLES = 4  # Added to each word's, so that the rarest do not outweigh all the rest.
 _BISECTIONS = 16
-_USES, _ARTICLES, _WEIGHT, _ROWS = range(4)
+_USES, _ARTICLES, _WEIGHT, _IN_BODY, _ROWS = range(5)
 
 
 class Keywords(NamedTuple):
@@ -76,14 +80,17 @@ def weigh(
     store(by_word, _WEIGHT, distinct, splat(0))
     bar = _bar(by_word, in_headline, distinct)
 
-    head_square = body_square = 0.0
+    head_square = body_square = echoed = 0.0
     for index in range(distinct):
         square = float(by_word[_WEIGHT, index]) * by_word[_WEIGHT, index]
         head_square += square * (index < in_headline)
+        echoed += square * (index < in_headline) * by_word[_IN_BODY, index]
         body_square += square * ((index >= in_headline) & (by_word[_WEIGHT, index] > bar))
     if not head_square + body_square:
         return Keywords(words[:0], weights[:0], 0)
     head_share = max(head_square / (head_square + body_square), MIN_HEADLINE_SHARE) if head_square else 0.0
+    if len(kept) - headline >= LONG_BODY and in_headline >= TELLING_HEADLINE:
+        head_share = max(head_share, STRAY_SHARE * (1 - echoed / (USUAL_ECHO * head_square)))
     head_scale = math.sqrt(head_share / head_square) if head_square else 0.0
     body_scale = math.sqrt((1 - head_share) / body_square) if body_square else 0.0
 
@@ -121,6 +128,7 @@ def _count_uses(
             if word >= 0:
                 tally[unsigned(family)] = distinct
         by_word[_USES, place] += HEADLINE_USE if rank < headline else LEAD_USE if rank < LEAD_WORDS else LATER_USE
+        by_word[_IN_BODY, place] = rank >= headline
         in_headline = distinct if rank < headline else in_headline
     for place in range(distinct):
         tally[unsigned(max(words[place], 0))] = 0
