@@ -228,12 +228,12 @@ def _learn(
         memory.phrases,
         headline,
     )
-    nearest = np.int64(work.places[CHOSEN, work.places[ORDER, 0]])
+    lane = work.places[ORDER, 0]
+    nearest = np.int64(work.places[CHOSEN, lane])
     cover, leader = float(scratch.topic_matches[COSINE, nearest]), NONE if lead == NONE else nearest
     evidence.note_background(topics, scratch.topic_matches, leader)
     if cover < births.COVERED or lead == NONE:
-        gain, articles = births.find_founders(stories, scratch.story_matches, cover, scratch.founders)
-        progress.born = births.slot_for_birth(topics, gain, articles)
+        progress.born = births.slot_for_birth(topics, stories, scratch.story_matches, keywords, cover, scratch.founders)
     teach_story(stories, story, keywords, headline, cover, text)
 
     if progress.born != NONE:
@@ -241,11 +241,13 @@ def _learn(
         births.give_birth(
             topics, progress.born, stories, scratch.story_matches, scratch.founders, headline, model, length, text
         )
-    elif lead != NONE and evidence.may_learn(topics, leader, scratch.evidence[evidence.SUPPORT, lead]):
-        learn_topics(model, len(reading.words), work)
-        story_articles = stories.clusters.slots[story].articles
-        if evidence.teach_topic(topics, leader, keywords, headline, story_articles, lexicon.totals[0].size, text):
-            progress.relabelled = leader
+    else:
+        teaches_counts, teaches_profile = evidence.lessons(topics, nearest, scratch.evidence[evidence.SUPPORT, lane])
+        if teaches_counts:
+            learn_topics(model, len(reading.words), work)
+        story_articles, words = stories.clusters.slots[story].articles, lexicon.totals[0].size
+        if teaches_profile and evidence.teach_topic(topics, nearest, keywords, headline, story_articles, words, text):
+            progress.relabelled = nearest
     count_article(model, reading.words, length, memory.limits.half_life, work)
     note_article(lexicon, reading.words)
     if not lexicon.totals[0].noted % ACTIVITY_STEP:

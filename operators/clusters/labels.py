@@ -11,7 +11,7 @@ from topicwire.operators.kernels.jit import inlined, kernel
 from topicwire.operators.text.headlines import AFTER, BEFORE, FORM_PARTS, MAX_FORM_BYTES, MAX_JOINT_BYTES
 
 MAX_WORDS = 5
-STEADY = 0.9  # A label stands while its terms score this share of the best label's.
+STEADY = 0.87  # A label stands while its terms score this share of the best label's.
 PHRASE_SHARE = 0.45  # A word brings its neighbour along if that leads in this share of its uses.
 _MAX_TERMS = 8  # Overlapping pairs of characters count as one word, and would fill the label.
 _SHORTEST_STEM, _LONGEST_ENDING = 3, 4

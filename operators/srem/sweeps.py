@@ -20,6 +20,7 @@ from topicwire.operators.kernels.lanes import (
     largest,
     load,
     maximum,
+    prefetch,
     splat,
     sqrt,
     store,
@@ -121,12 +122,19 @@ def _set_priors(model: Statistics, distinct_words: int, length: int, size: int, 
 
 @inlined
 def _copy_chosen(word_topic: Floats, distinct_words: int, work: Workspace) -> None:
+    """Nearly every count is a miss of the cache, so only those of the topics in favour are read."""
     for block in range(0, distinct_words, LANES):
         words = as_tuple(work.words[block:], LANES)
         chosen, prior = tile(work.chosen, block), load(work.by_word, PRIOR, block)
         for lane in range(LANES):
             topic = work.places[CHOSEN, lane]
-            store(chosen, lane, 0, (gather(word_topic, words, topic) + prior) * work.by_topic[INVERSE_SIZE, topic])
+            if work.by_topic[FAVOUR, lane]:
+                for ahead in range(block + LANES, block + 2 * LANES):
+                    prefetch(word_topic, work.words[ahead], topic)
+                counts = gather(word_topic, words, topic)
+                store(chosen, lane, 0, (counts + prior) * work.by_topic[INVERSE_SIZE, topic])
+            else:
+                store(chosen, lane, 0, splat(0))
 
 
 @inlined

@@ -14,7 +14,7 @@ from topicwire.operators.text.sightings import note_sighting, times_seen
 from topicwire.operators.text.string_table import Table
 from topicwire.operators.text.tokens import STOP, Tokens
 
-MAX_READ = 1000  # Words of one article, so that no long one outweighs many.
+MAX_READ = 4000  # Words of one article, so that no long one outweighs many.
 JUNK_SIGHTINGS = 2  # A sentence that so many earlier articles had is junk.
 MIN_SENTENCE_WORDS = 3  # Less recurs by chance, unless it fills a line.
 MIN_FRESH_SHARE = 0.25  # With less of its text in sentences never seen before, an article is a near copy.

@@ -21,10 +21,11 @@ LEAD_WORDS = 30  # Counted from the headline's start.
 # What a use counts for. Any finer steps would let a story's weights give away the order of its first article.
 HEADLINE_USE, LEAD_USE, LATER_USE = 2.0, 1.0, 0.35
 MIN_HEADLINE_SHARE = 0.3  # Of the squared weights, so that no body, however long, drowns the headline.
-# A long body that echoes less than this of its headline may be a scraper's mistake, and yields up to `STRAY_SHARE`.
+# A long body whose start echoes less than this of its headline may be a scraper's mistake.
+# The headline's share then rises, up to `STRAY_SHARE`.
 USUAL_ECHO = 0.4
 STRAY_SHARE = 0.9
-LONG_BODY, TELLING_HEADLINE = 100, 4  # In words.
+LONG_BODY, ECHO_WORDS, TELLING_HEADLINE = 100, 300, 4  # In words.
 UNSEEN_WEIGHT = 0.5  # A word that no article had is most often a slip.
 PRIOR_ARTICLES = 4  # Added to each word's, so that the rarest do not outweigh all the rest.
 _BISECTIONS = 16
@@ -128,7 +129,8 @@ def _count_uses(
             if word >= 0:
                 tally[unsigned(family)] = distinct
         by_word[_USES, place] += HEADLINE_USE if rank < headline else LEAD_USE if rank < LEAD_WORDS else LATER_USE
-        by_word[_IN_BODY, place] = rank >= headline
+        if rank < ECHO_WORDS:
+            by_word[_IN_BODY, place] = rank >= headline
         in_headline = distinct if rank < headline else in_headline
     for place in range(distinct):
         tally[unsigned(max(words[place], 0))] = 0

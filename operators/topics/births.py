@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from topicwire.operators.clusters.labels import relabel
 from topicwire.operators.clusters.profiles import COSINE, column_of, open_slot
-from topicwire.operators.clusters.state import NONE
+from topicwire.operators.clusters.state import NONE, SLOT_MASK, Clusters
 from topicwire.operators.clusters.terms import offer_terms, pour
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
 from topicwire.operators.kernels.jit import inlined, kernel
@@ -16,52 +16,74 @@ from topicwire.operators.kernels.lanes import LANES, Floats, above, load
 from topicwire.operators.srem.learning import hand_down, seed_word
 from topicwire.operators.srem.statistics import Statistics
 from topicwire.operators.stories.following import Stories
+from topicwire.operators.text.weighing import TELLING_HEADLINE, Keywords
 from topicwire.operators.topics.state import Topics
 
-COVERED = 0.17  # An article with such a cosine to its topic needs no other.
+COVERED = 0.2  # An article with such a cosine to its topic needs no other.
 AKIN = 0.07  # Stories from this cosine may join in a birth.
 MIN_ARTICLES = 3
 STORY_ARTICLES = 3  # A story's gain counts for this many of its articles at most.
 # What a birth must gain in cosines. The bar rises from the first to the second as the slots fill.
-FIRST_GAIN, LAST_GAIN = 0.25, 1.25
+FIRST_GAIN, LAST_GAIN = 0.1, 1.0
+DISPLACING = 0.3  # With no slot free, a birth displaces a topic that has under this share of its founders' activity.
 NEWBORN_ACTIVITY = 5.0
 NEWBORN_COVER = 0.3
 
 
 @inlined
-def find_founders(stories: Stories, matches: Floats, cover: float, founders: NDArray[np.bool_]) -> tuple[float, int]:
+def slot_for_birth(
+    topics: Topics, stories: Stories, matches: Floats, keywords: Keywords, cover: float, founders: NDArray[np.bool_]
+) -> int:
+    """Mark the stories that would found a topic with this article, and return the slot that they earn, or NONE.
+
+    `cover` is the article's cosine with its nearest topic.
+    """
+    gain, articles, activity = _find_founders(stories, matches, cover, founders)
+    if articles < MIN_ARTICLES or gain < FIRST_GAIN or not _shares_headline(stories.clusters, keywords, founders):
+        return NONE
+    clusters, found, least, live = topics.clusters, NONE, activity * DISPLACING, 0
+    for slot in range(len(clusters.slots)):
+        is_live = clusters.scales[0, slot] > 0
+        own_activity, live = clusters.slots[slot].activity if is_live else -1.0, live + is_live
+        if own_activity < least and not topics.is_held[slot]:
+            found, least = slot, own_activity
+    fullness = live / len(clusters.slots)
+    return found if gain >= FIRST_GAIN + (LAST_GAIN - FIRST_GAIN) * fullness * fullness * fullness else NONE
+
+
+@inlined
+def _find_founders(
+    stories: Stories, matches: Floats, cover: float, founders: NDArray[np.bool_]
+) -> tuple[float, int, float]:
     """Mark the stories that are nearer to an article than it and they are to any topic.
 
-    Returns how much nearer they are in all, and their number of articles with this one.
+    Returns how much nearer they are in all, and their articles and activity with this one.
     """
-    gain, articles = 0.0, 1
+    gain, articles, activity = 0.0, 1, 1.0
     for slot in range(len(founders)):
         founders[slot] = False
     for block in range(0, len(founders), LANES):
         lanes = above(load(matches, COSINE, block), max(AKIN, cover))
         while lanes:
             slot, lanes = block + trailing_zeros(lanes), without_lowest(lanes)
+            story = stories.clusters.slots[slot]
             nearer = matches[COSINE, slot] - max(cover, stories.records[slot].cover)
-            own_articles = stories.clusters.slots[slot].articles
-            if nearer > 0 and own_articles:
+            if nearer > 0 and story.articles:
                 founders[slot] = True
-                gain, articles = gain + nearer * min(own_articles, STORY_ARTICLES), articles + own_articles
-    return gain, articles
+                gain += nearer * min(story.articles, STORY_ARTICLES)
+                articles, activity = articles + story.articles, activity + min(story.activity, story.articles)
+    return gain, articles, activity
 
 
 @inlined
-def slot_for_birth(topics: Topics, gain: float, articles: int) -> int:
-    """An unused slot, or that of a topic less active than the founders. NONE if they do not earn one."""
-    if articles < MIN_ARTICLES or gain < FIRST_GAIN:
-        return NONE
-    clusters, found, least, live = topics.clusters, NONE, float(articles), 0
-    for slot in range(len(clusters.slots)):
-        is_live = clusters.scales[0, slot] > 0
-        activity, live = clusters.slots[slot].activity if is_live else -1.0, live + is_live
-        if activity < least and not topics.is_held[slot]:
-            found, least = slot, activity
-    fullness = live / len(clusters.slots)
-    return found if gain >= FIRST_GAIN + (LAST_GAIN - FIRST_GAIN) * fullness * fullness else NONE
+def _shares_headline(stories: Clusters, keywords: Keywords, founders: NDArray[np.bool_]) -> bool:
+    """Articles whose headlines have nothing in common are alike by some accident, and there is no label for them."""
+    for word in keywords.words[: keywords.in_headline]:
+        for cell in stories.cells[word]:
+            slot = cell.tag & SLOT_MASK
+            if cell.mentions and founders[slot] and stories.tags[slot] == cell.tag:
+                return True
+    return keywords.in_headline < TELLING_HEADLINE
 
 
 @kernel

@@ -21,9 +21,11 @@ from topicwire.operators.topics.state import Topics
 
 # A topic's support is its cosine, less these shares of what one word gives, and of what any article would.
 ONE_WORD_DISCOUNT, BACKGROUND_DISCOUNT = 0.5, 0.5
-MIN_SUPPORT = 0.072  # An article bears a topic out from here.
-HELD_SUPPORT = 1.5 * MIN_SUPPORT  # A topic that an editor has named or pinned learns only from here.
+MIN_SUPPORT = 0.076  # An article bears a topic out from here.
+HELD_FACTOR = 1.5  # A topic that an editor has named or pinned needs this much more to learn.
+CONTENDER_SHARE = 0.4  # A topic with less than this share of the best cosine gets none of the article's words.
 GUIDANCE = 0.3  # sREM starts as if this share of the article's tokens had gone to the topics by their support.
+ENOUGH_TOPICS = 100  # With fewer, sREM's counts learn from weaker support, since they must still cover the stream.
 MEMORY = 250  # A topic's profile fades over this many of its own articles.
 BACKGROUND_ARTICLES = 500
 SUPPORT, WEIGHT, EVIDENCE_ROWS = range(3)  # Rows of a table with a lane for each chosen topic.
@@ -44,7 +46,10 @@ def choose_topics(
     for lane in range(LANES):
         slot = work.places[CHOSEN, lane]
         discount = ONE_WORD_DISCOUNT * matches[LARGEST_PART, slot] + BACKGROUND_DISCOUNT * topics.backgrounds[0, slot]
-        evidence[SUPPORT, lane] = max(matches[COSINE, slot] - discount, 0.0)
+        work.by_topic[FAVOUR, lane] *= (
+            matches[COSINE, slot] >= CONTENDER_SHARE * matches[COSINE, work.places[CHOSEN, 0]]
+        )
+        evidence[SUPPORT, lane] = max(matches[COSINE, slot] - discount, 0.0) * work.by_topic[FAVOUR, lane]
     square = load(evidence, SUPPORT, 0) * load(evidence, SUPPORT, 0)
     pull = total(square * square)
     store(evidence, WEIGHT, 0, square * square)
@@ -100,8 +105,10 @@ def credit_topics(topics: Topics, work: Workspace, evidence: Floats, lead: int) 
 
 
 @inlined
-def may_learn(topics: Topics, slot: int, support: float) -> bool:
-    return bool(not topics.is_held[slot] or support >= HELD_SUPPORT)
+def lessons(topics: Topics, slot: int, support: float) -> tuple[bool, bool]:
+    """Whether sREM's counts, and whether the profile, learn from an article whose nearest topic has this support."""
+    bar = MIN_SUPPORT * (HELD_FACTOR if topics.is_held[slot] else 1.0)
+    return support >= bar * min(len(topics.period) / ENOUGH_TOPICS, 1.0), support >= bar
 
 
 @inlined
