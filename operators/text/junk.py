@@ -14,7 +14,7 @@ from topicwire.operators.text.sightings import note_sighting, times_seen
 from topicwire.operators.text.string_table import Table
 from topicwire.operators.text.tokens import STOP, Tokens
 
-MAX_READ = 4000  # Words of one article, so that no long one outweighs many.
+MAX_READ = 2000  # Words of one article, so that no long one outweighs many.
 JUNK_SIGHTINGS = 2  # A sentence that so many earlier articles had is junk.
 MIN_SENTENCE_WORDS = 3  # Less recurs by chance, unless it fills a line.
 MIN_FRESH_SHARE = 0.25  # With less of its text in sentences never seen before, an article is a near copy.
@@ -46,13 +46,14 @@ def sift(
 
     If all is junk, all is read. Stop words never are.
     """
-    kept = fresh = hashes = start = 0
+    kept = fresh = hashes = start = seen = 0
     while start < count and kept < MAX_READ and hashes + 2 <= len(space.sentences):
         end = start + 1
         while end < count and tokens.gaps[unsigned(end)] < SENTENCE:
             end += 1
         whole, familiar = _hashes(tokens, start, end, count, lexicon, table, first_entry)
-        seen = 0
+        # A fragment too short to know again goes with the sentence before it.
+        seen *= not (whole or familiar)
         for code in (whole, familiar if familiar != whole else 0):
             if code:
                 space.sentences[hashes, 0], space.sentences[hashes, 1] = code, times_seen(sightings, code)

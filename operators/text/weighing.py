@@ -23,7 +23,7 @@ HEADLINE_USE, LEAD_USE, LATER_USE = 2.0, 1.0, 0.35
 MIN_HEADLINE_SHARE = 0.3  # Of the squared weights, so that no body, however long, drowns the headline.
 # A long body whose start echoes less than this of its headline may be a scraper's mistake.
 # The headline's share then rises, up to `STRAY_SHARE`.
-USUAL_ECHO = 0.4
+USUAL_ECHO = 0.6
 STRAY_SHARE = 0.9
 LONG_BODY, ECHO_WORDS, TELLING_HEADLINE = 100, 300, 4  # In words.
 UNSEEN_WEIGHT = 0.5  # A word that no article had is most often a slip.

@@ -20,11 +20,13 @@ from topicwire.operators.text.weighing import TELLING_HEADLINE, Keywords
 from topicwire.operators.topics.state import Topics
 
 COVERED = 0.2  # An article with such a cosine to its topic needs no other.
-AKIN = 0.07  # Stories from this cosine may join in a birth.
+AKIN = 0.04  # Stories from this cosine may join in a birth.
 MIN_ARTICLES = 3
 STORY_ARTICLES = 3  # A story's gain counts for this many of its articles at most.
-# What a birth must gain in cosines. The bar rises from the first to the second as the slots fill.
-FIRST_GAIN, LAST_GAIN = 0.1, 1.0
+# What a birth must gain in cosines. The bar rises from the first to the second as topics come to fill
+# the slots, or `MANY_TOPICS` if there are fewer.
+FIRST_GAIN, LAST_GAIN = 0.05, 1.5
+MANY_TOPICS = 400
 DISPLACING = 0.3  # With no slot free, a birth displaces a topic that has under this share of its founders' activity.
 NEWBORN_ACTIVITY = 5.0
 NEWBORN_COVER = 0.3
@@ -47,8 +49,8 @@ def slot_for_birth(
         own_activity, live = clusters.slots[slot].activity if is_live else -1.0, live + is_live
         if own_activity < least and not topics.is_held[slot]:
             found, least = slot, own_activity
-    fullness = live / len(clusters.slots)
-    return found if gain >= FIRST_GAIN + (LAST_GAIN - FIRST_GAIN) * fullness * fullness * fullness else NONE
+    fullness = live / max(len(clusters.slots), MANY_TOPICS)
+    return found if gain >= FIRST_GAIN + (LAST_GAIN - FIRST_GAIN) * fullness * fullness else NONE
 
 
 @inlined

@@ -21,11 +21,11 @@ from topicwire.operators.topics.state import Topics
 
 # A topic's support is its cosine, less these shares of what one word gives, and of what any article would.
 ONE_WORD_DISCOUNT, BACKGROUND_DISCOUNT = 0.5, 0.5
-MIN_SUPPORT = 0.076  # An article bears a topic out from here.
+MIN_SUPPORT = 0.08  # An article bears a topic out from here.
 HELD_FACTOR = 1.5  # A topic that an editor has named or pinned needs this much more to learn.
-CONTENDER_SHARE = 0.4  # A topic with less than this share of the best cosine gets none of the article's words.
-GUIDANCE = 0.3  # sREM starts as if this share of the article's tokens had gone to the topics by their support.
-ENOUGH_TOPICS = 100  # With fewer, sREM's counts learn from weaker support, since they must still cover the stream.
+CONTENDER_SHARE = 0.2  # A topic with less than this share of the best cosine gets none of the article's words.
+GUIDANCE = 0.15  # sREM starts as if this share of the article's tokens had gone to the topics by their support.
+ENOUGH_TOPICS = 400  # With fewer, sREM's counts learn from weaker support, since they must still cover the stream.
 MEMORY = 250  # A topic's profile fades over this many of its own articles.
 BACKGROUND_ARTICLES = 500
 SUPPORT, WEIGHT, EVIDENCE_ROWS = range(3)  # Rows of a table with a lane for each chosen topic.
