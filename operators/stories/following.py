@@ -46,7 +46,7 @@ class Stories(NamedTuple):
 @inlined
 def find_story(stories: Stories, matches: Floats, keywords: int, day: float) -> int:
     """The slot of the story that an article with these `matches` and so many keywords belongs to, or NONE."""
-    found, bar = NONE, MIN_LIKENESS * math.sqrt(math.sqrt(max(keywords, USUAL_KEYWORDS // 2) / USUAL_KEYWORDS))
+    found, bar = NONE, MIN_LIKENESS * math.sqrt(math.sqrt(max(keywords, USUAL_KEYWORDS) / USUAL_KEYWORDS))
     for block in range(0, len(stories.records), LANES):
         lanes = above(load(matches, COSINE, block), bar)
         while lanes:

@@ -21,7 +21,7 @@ from topicwire.operators.topics.state import Topics
 
 # A topic's support is its cosine, less these shares of what one word gives, and of what any article would.
 ONE_WORD_DISCOUNT, BACKGROUND_DISCOUNT = 0.5, 0.5
-MIN_SUPPORT = 0.08  # An article bears a topic out from here.
+MIN_SUPPORT = 0.075  # An article bears a topic out from here.
 HELD_FACTOR = 1.5  # A topic that an editor has named or pinned needs this much more to learn.
 CONTENDER_SHARE = 0.2  # A topic with less than this share of the best cosine gets none of the article's words.
 GUIDANCE = 0.15  # sREM starts as if this share of the article's tokens had gone to the topics by their support.
