@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from topicwire.operators.clusters.profiles import ACTIVITY_STEP, COSINE, fade_activity, match
 from topicwire.operators.clusters.state import LABEL_BYTES, NONE
 from topicwire.operators.kernels.byte_ops import BLOCK, Bytes, copy_block, unsigned
-from topicwire.operators.kernels.jit import hot_kernel, inlined
+from topicwire.operators.kernels.jit import hot_kernel, inlined, spliced
 from topicwire.operators.scratch import Scratch
 from topicwire.operators.srem.learning import count_article, learn_topics
 from topicwire.operators.srem.statistics import Statistics
@@ -123,7 +123,7 @@ def _needs_upkeep(memory: Memory) -> bool:
     return bool(has_news or memory.lexicon.totals[0].size > limits.max_words or not has_space)
 
 
-@inlined
+@spliced
 def _read(batch: Batch, article: int, memory: Memory, is_learned: bool, scratch: Scratch, outcome: Any) -> _Reading:
     tokens, lexicon, table, first_entry = batch.tokens, memory.lexicon, memory.table, memory.rules.num_stop_words
     known, max_size = lexicon.totals[0].size, table.size[0] + memory.limits.allowance if is_learned else 0
@@ -145,7 +145,7 @@ def _read(batch: Batch, article: int, memory: Memory, is_learned: bool, scratch:
     return _Reading(kept, headline, keywords, is_copy, scratch.words[:size], scratch.counts[:size])
 
 
-@inlined
+@spliced
 def _take(
     batch: Batch,
     article: int,
@@ -184,7 +184,7 @@ def _take(
             copy_block(stories.clusters.labels[story], position, scratch.story_labels[done], position)
 
 
-@inlined
+@spliced
 def _find_topics(
     reading: _Reading, memory: Memory, min_weight: float, scratch: Scratch, outcome: Any
 ) -> tuple[int, int]:
@@ -197,12 +197,13 @@ def _find_topics(
     outcome.fit, outcome.perplexity = evidence.rounded(explained / len(reading.kept)), evidence.rounded(perplexity)
     lead = evidence.weigh_topics(work, scratch.evidence)
     if lead != NONE or not min_weight:
-        bars = (min_weight, evidence.MIN_SUPPORT) if min_weight else (_ANY_WEIGHT, 0.0)
-        outcome.last += evidence.list_topics(work, scratch.evidence, *bars, scratch.listed[outcome.first :])
+        min_support = evidence.MIN_SUPPORT if min_weight else 0.0
+        listed = scratch.listed[outcome.first :]
+        outcome.last += evidence.list_topics(work, scratch.evidence, max(min_weight, _ANY_WEIGHT), min_support, listed)
     return length, lead
 
 
-@inlined
+@spliced
 def _learn(
     batch: Batch, article: int, reading: _Reading, length: int, lead: int, story: int, memory: Memory, scratch: Scratch
 ) -> None:
@@ -232,14 +233,15 @@ def _learn(
     nearest = np.int64(work.places[CHOSEN, lane])
     cover, leader = float(scratch.topic_matches[COSINE, nearest]), NONE if lead == NONE else nearest
     evidence.note_background(topics, scratch.topic_matches, leader)
+    matches, founders = scratch.story_matches, scratch.founders
     if cover < births.COVERED or lead == NONE:
-        progress.born = births.slot_for_birth(topics, stories, scratch.story_matches, keywords, cover, scratch.founders)
+        progress.born = births.slot_for_birth(topics, stories, matches, keywords, cover, founders)
     teach_story(stories, story, keywords, headline, cover, text)
 
     if progress.born != NONE:
-        scratch.founders[story] = True
+        founders[story] = True
         births.give_birth(
-            topics, progress.born, stories, scratch.story_matches, scratch.founders, headline, model, length, text
+            topics, progress.born, stories, matches, founders, headline, model, length, text, scratch.poured
         )
     else:
         teaches_counts, teaches_profile = evidence.lessons(topics, nearest, scratch.evidence[evidence.SUPPORT, lane])

@@ -102,7 +102,7 @@ class Model:
         if born != NONE:
             self.catalogue.begin(born, self.articles)
             self.topics.period[born] += 1
-            self.describe([born])
+            self._describe_newborn(born)
         self.take_labels({born, relabelled} - {NONE})
         if self.words > self.options.max_words:
             terms = self.topics.clusters.terms
@@ -141,6 +141,14 @@ class Model:
         shares, led = self.learner.shares(), self.topics.clusters.slots["articles"]
         for slot, words in zip(slots, self.best_words(slots, WORDS_LISTED), strict=True):
             self.catalogue.describe(slot, words, shares.item(slot), self.articles, is_of_age=led[slot] >= COMING_OF_AGE)
+
+    def _describe_newborn(self, slot: int) -> None:
+        """By its terms, if it has any. Finding its best words would take a pass over the vocabulary."""
+        terms = self.topics.clusters.terms[slot]
+        terms = terms[terms["uses"] > 0]
+        best = terms["word"][np.argsort(-terms["score"], kind="stable")[:WORDS_LISTED]]
+        words = self.tokenizer.words(best) or self.best_words([slot], WORDS_LISTED)[0]
+        self.catalogue.describe(slot, words, self.learner.shares().item(slot), self.articles, is_of_age=False)
 
     def redefine(self, slots: Sequence[int]) -> None:
         """An edit has changed these topics on purpose, so whatever they now mean, they keep their ids."""

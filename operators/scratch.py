@@ -50,6 +50,7 @@ class Scratch(NamedTuple):
     story_matches: Floats
     topic_matches: Floats
     founders: NDArray[np.bool_]
+    poured: NDArray[np.int32]
     work: Workspace
     evidence: Floats
     outcomes: NDArray[Any]
@@ -90,6 +91,7 @@ def _new_scratch(num_topics: int, entries: int) -> Scratch:
         story_matches=aligned(np.zeros, 2, MAX_STORIES),
         topic_matches=aligned(np.zeros, 2, whole_lanes(num_topics)),
         founders=np.zeros(MAX_STORIES, np.bool_),
+        poured=np.empty(entries, np.int32),
         work=new_workspace(num_topics, MAX_READ),
         evidence=aligned(np.zeros, EVIDENCE_ROWS, LANES),
         outcomes=np.zeros(MAX_ARTICLES, OUTCOME),

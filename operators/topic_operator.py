@@ -254,6 +254,12 @@ class TopicOperator:
             raise EditError(f"{word!r} is {len(words)} words to the model, so give them apart: {' '.join(words)}")
         return tokenizer.digests(words)[0]
 
+    def blocks_on(self, word: str) -> list[int]:
+        """The hashes among `blocked` that keep this word out, which may be those of its other forms."""
+        return sorted(
+            {digest for own in self._model.tokenizer.spell(word) for digest in self._model.tokenizer.blocks_on(own)}
+        )
+
     def match(self, new: TopicOperator) -> list[Match]:
         """The most similar topic of another model for each live one, in order of id."""
         return match_topics(self._model, new._model)

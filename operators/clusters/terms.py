@@ -73,10 +73,13 @@ def _vote(own: Any, other: Any) -> None:
 
 
 @kernel
-def pour(source: Clusters, members: NDArray[np.bool_], target: Clusters, slot: int, words: int) -> None:
-    """Add the profiles and terms of the `members`, which are marked by slot, to another cluster."""
-    gain = target.slots[slot].gain
-    for word in range(words):
+def pour(source: Clusters, members: NDArray[np.bool_], target: Clusters, slot: int, words: NDArray[np.int32]) -> int:
+    """Add the profiles and terms of the `members`, which are marked by slot, to another cluster.
+
+    `words` has room for the vocabulary. It gets the words that were added, and their number is returned.
+    """
+    gain, count = target.slots[slot].gain, 0
+    for word in range(len(words)):
         prefetch(source.cells, word + _WORDS_AHEAD, 0)
         weight = mentions = 0.0
         for cell in source.cells[word]:
@@ -88,8 +91,10 @@ def pour(source: Clusters, members: NDArray[np.bool_], target: Clusters, slot: i
                 mentions += cell.mentions / source.slots[member].gain
         if weight:
             add_word(target, slot, word, weight * gain, mentions * gain)
+            words[count], count = word, count + 1
     measure(target, slot)
     for member in range(len(source.slots)):
         if members[member]:
             target.slots[slot].articles += source.slots[member].articles
             offer_terms(target, slot, source.terms[member])
+    return count

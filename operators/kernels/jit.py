@@ -55,6 +55,11 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return _compile(function, forceinline=True, no_cpython_wrapper=True)
 
 
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
+    """`inlined`, for a large function with one caller. numba would compile it, and all that it calls, once more."""
+    return _compile(function, inline="always")
+
+
 def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     # numba's runtime would count references to every array passed, and its Python error model tests every divisor.
     options |= {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -11,7 +11,7 @@ from topicwire.operators.clusters.profiles import COSINE, add_keywords, open_slo
 from topicwire.operators.clusters.state import NONE, Clusters
 from topicwire.operators.clusters.terms import offer_terms
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
-from topicwire.operators.kernels.jit import inlined
+from topicwire.operators.kernels.jit import inlined, spliced
 from topicwire.operators.kernels.lanes import LANES, Floats, above, load
 from topicwire.operators.text.weighing import Keywords
 
@@ -59,7 +59,7 @@ def find_story(stories: Stories, matches: Floats, keywords: int, day: float) -> 
     return found
 
 
-@inlined
+@spliced
 def begin_story(stories: Stories, founder: int, words: int) -> int:
     """Take the least active of the next few slots for a story with no articles, and return it."""
     counters, slots = stories.counters[0], stories.clusters.slots
@@ -86,7 +86,7 @@ def join_story(stories: Stories, slot: int, keywords: Keywords, article_id: int,
     story.day = max(story.day, day)
 
 
-@inlined
+@spliced
 def teach_story(
     stories: Stories, slot: int, keywords: Keywords, headline: NDArray[Any], cover: float, text: Bytes
 ) -> None:

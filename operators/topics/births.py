@@ -11,7 +11,7 @@ from topicwire.operators.clusters.profiles import COSINE, column_of, open_slot
 from topicwire.operators.clusters.state import NONE, SLOT_MASK, Clusters
 from topicwire.operators.clusters.terms import offer_terms, pour
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
-from topicwire.operators.kernels.jit import inlined, kernel
+from topicwire.operators.kernels.jit import inlined, spliced
 from topicwire.operators.kernels.lanes import LANES, Floats, above, load
 from topicwire.operators.srem.learning import hand_down, seed_word
 from topicwire.operators.srem.statistics import Statistics
@@ -88,7 +88,7 @@ def _shares_headline(stories: Clusters, keywords: Keywords, founders: NDArray[np
     return keywords.in_headline < TELLING_HEADLINE
 
 
-@kernel
+@spliced
 def give_birth(
     topics: Topics,
     slot: int,
@@ -99,11 +99,12 @@ def give_birth(
     model: Statistics,
     length: int,
     text: Bytes,
+    poured: NDArray[np.int32],
 ) -> None:
     """Put the sum of the founders in the slot. `length` is that of their last article, which sREM takes as usual."""
     clusters, words = topics.clusters, model.progress[0].vocabulary
     open_slot(clusters, slot, words)
-    pour(stories.clusters, founders, clusters, slot, words)
+    count = pour(stories.clusters, founders, clusters, slot, poured[:words])
     offer_terms(clusters, slot, headline)
     relabel(clusters, slot, True, text)
     clusters.slots[slot].activity = max(clusters.slots[slot].articles, NEWBORN_ACTIVITY)
@@ -113,7 +114,6 @@ def give_birth(
             record = stories.records[story]
             record.cover = max(record.cover, matches[COSINE, story], NEWBORN_COVER)
     hand_down(model, slot, slot)
-    for word in range(words):
-        column = column_of(clusters, slot, word)
-        if column != NONE:
-            seed_word(model, slot, word, clusters.cells[word, column].weight * math.sqrt(length))
+    for word in poured[:count]:
+        weight = clusters.cells[word, column_of(clusters, slot, word)].weight
+        seed_word(model, slot, word, weight * math.sqrt(length))

@@ -74,7 +74,7 @@ def _retire(model: Model, slot: int, heir: int | None) -> None:
     """Without an heir, what the topic has learned leaves the model."""
     clusters = model.topics.clusters
     if heir is not None:
-        pour(clusters, np.arange(len(clusters.slots)) == slot, clusters, heir, model.words)
+        pour(clusters, np.arange(len(clusters.slots)) == slot, clusters, heir, np.empty(model.words, np.int32))
         clusters.slots["activity"][heir] += clusters.slots["activity"][slot]
         if relabel(clusters, heir, True, label_space()):
             model.take_labels([heir])

@@ -11,7 +11,7 @@ from topicwire.operators.clusters.profiles import COSINE, LARGEST_PART, add_keyw
 from topicwire.operators.clusters.state import NONE
 from topicwire.operators.clusters.terms import offer_terms
 from topicwire.operators.kernels.byte_ops import Bytes
-from topicwire.operators.kernels.jit import inlined
+from topicwire.operators.kernels.jit import inlined, spliced
 from topicwire.operators.kernels.lanes import LANES, Floats, load, splat, store, total
 from topicwire.operators.srem.choosing import keep_best
 from topicwire.operators.srem.statistics import Statistics
@@ -111,7 +111,7 @@ def lessons(topics: Topics, slot: int, support: float) -> tuple[bool, bool]:
     return support >= bar * min(len(topics.period) / ENOUGH_TOPICS, 1.0), support >= bar
 
 
-@inlined
+@spliced
 def teach_topic(
     topics: Topics, slot: int, keywords: Keywords, headline: NDArray[Any], story_articles: int, words: int, text: Bytes
 ) -> bool:
