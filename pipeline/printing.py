@@ -4,13 +4,13 @@ import sys
 from collections.abc import Sequence
 
 import msgspec
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
 from topicwire.pipeline.logs import printable
 
-_NUMERIC_HEADINGS = {"id", "old id", "new id", "similarity", "share", "articles", "bytes"}
+_NUMERIC_HEADINGS = {"id", "old id", "new id", "similarity", "share", "article", "articles", "bytes"}
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
@@ -22,7 +22,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     return result
 
 
-def print_table(content: Table) -> None:
+def print_table(content: RenderableType) -> None:
     if sys.stdout.isatty():
         Console().print(content)
         return

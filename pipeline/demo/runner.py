@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
@@ -18,10 +18,11 @@ from rich.live import Live
 from topicwire.pipeline.assigning import revision_ids
 from topicwire.pipeline.demo.board import ROWS, Board
 from topicwire.pipeline.demo.broker import EmbeddedCluster
-from topicwire.pipeline.demo.sample import DESKS, generate_articles
+from topicwire.pipeline.demo.sample import generate_articles
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.kafka.polling import poll_arrivals
 from topicwire.pipeline.logs import log, printable
+from topicwire.pipeline.printing import print_table
 from topicwire.pipeline.reading.articles import Reason, Unreadable
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.service.context import Context
@@ -39,7 +40,11 @@ _MAX_UNANSWERED_BYTES = 2 << 20
 _MAX_KEY_BYTES = 500
 _TOO_LONG = Unreadable(Reason.OVER_LIMIT, "it is too long for the embedded broker, though not for `topicwire label`")
 
-_Message = tuple[bytes | None, bytes]
+
+class _Message(NamedTuple):
+    key: bytes | None
+    value: bytes
+    headline: str
 
 
 def run_demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> None:
@@ -48,8 +53,7 @@ def run_demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> N
     if file is None:
         if fields.filter:
             raise UserError("--filter has no file to choose from", "Give `demo` a file, or leave the option out.")
-        messages = ((None, msgspec.json.encode(article)) for article in generate_articles(_SAMPLE_ARTICLES))
-        model = model if model.num_topics is not None else replace(model, num_topics=len(DESKS))
+        messages = (_Message(None, msgspec.json.encode(item), item["title"]) for item in generate_articles(_SAMPLE_ARTICLES))
     else:
         messages, fields = _messages_from(reader), FieldSettings()
     prepare_kernels()
@@ -70,8 +74,10 @@ def run_demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> N
             )
         topics = require_newest(context.store).operator.topics(8)
     dead_letters = board.dead_letters + reader.failed
-    print(f"Labelled {board.assignments:,} articles, with {dead_letters:,} dead letters. The largest topics:\n")
+    print(f"Labelled {board.assignments:,} articles, with {dead_letters:,} dead letters.\n")
     print_topics(topics, limit=ROWS)
+    if story := board.newest_story():
+        print_table(story)
     print(f"\nThe last record on the output topic:\n{printable(board.last_record.decode())}")
 
 
@@ -86,7 +92,7 @@ def _messages_from(reader: FileReader) -> Iterator[_Message]:
             if len(value) > _MAX_UNANSWERED_BYTES:
                 reader.report(chunk.file, line, _TOO_LONG)
             else:
-                yield key, value
+                yield _Message(key, value, article.text.partition("\n")[0])
 
 
 def _feed_and_watch(context: Context, messages: Iterator[_Message], board: Board) -> None:
@@ -134,11 +140,12 @@ def _feed(context: Context, messages: Iterator[_Message], board: Board, *, paced
         answered = board.assignments + board.dead_letters
         while len(unanswered) > sent - answered:
             unanswered.popleft()
-        # Slowly at first on a terminal, since that is when the topics form.
-        allowed = min(_MAX_UNANSWERED_MESSAGES, 10 + answered // 5) if paced else _MAX_UNANSWERED_MESSAGES
+        # Slowly at first on a terminal, so that the eye can follow the topics and stories as they form.
+        allowed = min(_MAX_UNANSWERED_MESSAGES, 10 + answered // 50) if paced else _MAX_UNANSWERED_MESSAGES
         room = _MAX_UNANSWERED_BYTES - sum(unanswered)
-        while upcoming is not None and len(unanswered) < allowed and len(upcoming[1]) <= room:
-            key, value = upcoming
+        while upcoming is not None and len(unanswered) < allowed and len(upcoming.value) <= room:
+            key, value, headline = upcoming
+            board.expect(sent, headline)
             producer.produce(context.cluster.settings.input_topic, value, key, partition=0)
             unanswered.append(len(value))
             sent, room, upcoming = sent + 1, room - len(value), next(messages, None)

@@ -1,87 +1,51 @@
-"""Invented news, generated from phrases written for this project. No place or event in it is real."""
+"""Invented news: eight desks that never stop, and one event that breaks part-way through."""
 
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from topicwire.pipeline.demo.desks import DESKS, ERUPTION, GIVEN_NAMES, NAME_BEGINNINGS, PLACE_ENDINGS, SURNAME_ENDINGS, Desk
 
-class Desk(NamedTuple):
-    """Each field holds phrases separated by bars. A sentence is who, did, what, and why."""
-
-    who: str
-    did: str
-    what: str
-    why: str
-
-
-DESKS = {
-    "energy": Desk(
-        "oil producers|crude traders|refinery operators|pipeline owners|offshore drillers|gas exporters",
-        "pumped|shipped|stockpiled|rationed|exported",
-        "crude oil|heating oil|diesel cargoes|a million barrels of oil|liquefied gas|jet fuel",
-        "as oil prices climbed|after a refinery outage|with tankers queuing at the terminal|under the new output quota",
-    ),
-    "markets": Desk(
-        "the central bank|bond investors|mortgage lenders|bank economists|currency dealers|the bank's governor",
-        "forecast|priced|signalled|weighed|hedged against",
-        "higher interest rates|a cut in rates|stubborn inflation|rising bond yields|tighter credit|a weaker currency",
-        "as inflation topped its target|while shares slid|before the monetary meeting|amid fears of recession",
-    ),
-    "football": Desk(
-        "the league leaders|the veteran striker|the club captain|a teenage winger|the visiting team|the midfielder",
-        "scored|headed|celebrated|conceded|volleyed",
-        "a late goal|the winning goal|a disputed penalty|an equaliser|two goals|a curling free kick",
-        "in the cup match|before halftime at the stadium|to delight the fans|in the last league match of the season",
-    ),
-    "health": Desk(
-        "hospital doctors|vaccine researchers|nurses|the health ministry|rural clinics|cancer specialists",
-        "treated|vaccinated|diagnosed|screened|admitted",
-        "elderly patients|flu patients|infected children|trial volunteers|patients with measles|diabetes patients",
-        "as the virus spread|with a new vaccine|while hospital wards filled|after symptoms of the disease appeared",
-    ),
-    "politics": Desk(
-        "the opposition party|the prime minister|coalition candidates|the ruling party|senators|party activists",
-        "campaigned for|debated|courted|promised|rallied behind",
-        "an early election|undecided voters|a referendum|electoral reform|a confidence vote|the coalition manifesto",
-        "as election polls narrowed|in parliament|before voters cast their ballots|on the election campaign trail",
-    ),
-    "weather": Desk(
-        "storm winds|torrential rain|flood waters|the hurricane|a tidal surge|swollen rivers",
-        "battered|flooded|swamped|lashed|submerged",
-        "coastal villages|roads and bridges|hundreds of homes|riverside farms|the harbour wall|evacuation shelters",
-        "as the storm moved inland|despite flood warnings|while rescuers evacuated residents|after days of rain",
-    ),
-    "courts": Desk(
-        "the judge|prosecutors|the jury|defence lawyers|the appeals court|police detectives",
-        "questioned|convicted|sentenced|acquitted|charged",
-        "the defendant|a key witness|two fraud suspects|the accused|a prison guard|the alleged ringleader",
-        "in court|after hearing forensic evidence|on charges of bribery|before the court gave its verdict",
-    ),
-    "space": Desk(
-        "the space agency|mission engineers|astronauts|astronomers|a rocket maker|the space station crew",
-        "launched|docked|tracked|deployed|photographed",
-        "a lunar lander|the reusable rocket|a satellite|the orbiting telescope|a cargo capsule|the asteroid probe",
-        "in low orbit|on a mission to the moon|minutes after the rocket launch|deep in space",
-    ),
-}
-_PLACES = ("Aldermoor", "Brevik Sound", "Calmora", "Dunharrow Bay", "Eskdown", "Farrowgate", "Gellin", "Harnmouth")
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-
-
-def _sentence(rng: random.Random, desk: Desk, parts: int = 4) -> str:
-    return " ".join(rng.choice(phrases.split("|")) for phrases in desk[:parts]).capitalize()
+_EVENT_START = 1500
+_EVENT_SPACING = 60
+_CHANCE_TO_BORROW = 0.08
+_BORROWING_START = 200  # Before a desk has its topic, a borrowed sentence could give two desks the same one.
 
 
 def generate_articles(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
-    """Each article belongs to one desk, and now and then borrows a sentence from another."""
+    """Each article belongs to one desk, and now and then borrows a sentence from another. The event has its own."""
     rng = random.Random(seed)
-    names = list(DESKS)
+    reports = {_EVENT_START + _EVENT_SPACING * place: report for place, report in enumerate(ERUPTION.items())}
     for number in range(count):
-        name, other = rng.sample(names, 2)
-        sentences = [_sentence(rng, DESKS[other if rng.random() < 0.08 else name]) for _ in range(rng.randint(4, 9))]
-        yield {
-            "id": f"sample-{number}",
-            "desk": name,
-            "title": _sentence(rng, DESKS[name], parts=3),
-            "text": f"{rng.choice(_PLACES)}, {rng.choice(_DAYS)}. {'. '.join(sentences)}.",
-        }
+        if number in reports:
+            name, (title, lead) = "breaking", reports[number]
+            sentences = [lead]
+        else:
+            name, other = rng.sample(list(DESKS), 2)
+            title = _headline(rng, DESKS[name])
+            chance = _CHANCE_TO_BORROW if number >= _BORROWING_START else 0
+            sources = [other if rng.random() < chance else name for _ in range(rng.randint(4, 9))]
+            sentences = [_sentence(rng, DESKS[source]) for source in sources]
+        yield {"id": f"sample-{number}", "desk": name, "title": title, "text": f"{'. '.join(sentences)}."}
+
+
+def _headline(rng: random.Random, desk: Desk) -> str:
+    return _worded(rng, desk, desk.subject, desk.move, desk.occasion)
+
+
+def _sentence(rng: random.Random, desk: Desk) -> str:
+    """The place keeps it from recurring, which would make it junk."""
+    return _worded(rng, desk, desk.who, desk.did, desk.what, "at {place}|in {place}", desk.why)
+
+
+def _worded(rng: random.Random, desk: Desk, *parts: str) -> str:
+    """One alternative of each part, with names filled in."""
+
+    def one_of(alternatives: str) -> str:
+        return rng.choice(alternatives.split("|"))
+
+    def name(endings: str) -> str:
+        return one_of(NAME_BEGINNINGS) + desk.syllable + one_of(endings)
+
+    template = " ".join(map(one_of, parts))
+    text = template.format(place=name(PLACE_ENDINGS), given=one_of(GIVEN_NAMES), surname=name(SURNAME_ENDINGS))
+    return text[0].upper() + text[1:]
