@@ -11,8 +11,7 @@ from topicwire.operators.batch.numerics import Array, add, topic_table
 from topicwire.operators.kernels.jit import inlined, kernel
 from topicwire.operators.kernels.lanes import LANES, Floats, load, splat, store, total
 from topicwire.operators.options import ModelOptions
-from topicwire.operators.srem.model import Model
-from topicwire.operators.srem.warm_start import install_topics
+from topicwire.operators.srem.learner import Learner
 from topicwire.operators.text.bags import Bags
 
 HELD_OUT = 0.2
@@ -62,11 +61,10 @@ def hold_out(corpus: Corpus, labels: Labels, seed: int) -> Split:
 def smoothed(fitted: Fitted, articles: int) -> Array:
     """Each topic's word probabilities, as a model that goes on from these counts would export them."""
     words, num_topics = fitted.word_topic.shape
-    options = ModelOptions(num_topics, max_words=words)
-    model = Model(options)
-    model.statistics.progress["vocabulary"], model.statistics.progress["learned"] = words, articles
-    install_topics(model.statistics, options, *fitted)
-    return model.topic_word()
+    learner = Learner(ModelOptions(num_topics, max_words=words))
+    learner.statistics.progress["vocabulary"] = words
+    learner.install(*fitted, articles)
+    return learner.topic_word(range(num_topics))
 
 
 def score(split: Split, topic_word: Array) -> Scores:
