@@ -57,7 +57,7 @@ def one_pass(kind: type[PlainSrem], task: Task, seed: int, **changes: Any) -> tu
     """The final topics, and each article's top topic when it was learned."""
     model = kind(task.num_topics, task.split.training.num_words, seed)
     vars(model).update(changes)
-    top_topics = [int(model.learn(*bag).weights.argmax()) for bag in each_bag(task.split.training.bags())]
+    top_topics = [int(model.learn(*bag).argmax()) for bag in each_bag(task.split.training.bags())]
     return model.topic_word(), top_topics
 
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from benchmarks.grid.peers.peer import Weights
 from benchmarks.grid.task import Task
 from topicwire.operators import TopicOperator
-from topicwire.operators.assignment import MIN_WEIGHT
 from topicwire.operators.compilation import compile_kernels
-from topicwire.operators.srem.model import Model
+from topicwire.operators.srem.learner import Learner
 from topicwire.operators.text.tokenizer import Tokenizer
 
 
@@ -19,13 +18,13 @@ class Ours:
         self.infer = self.operator.infer
 
     def ready_to_learn_ids(self, texts: Sequence[str]) -> Callable[[], object]:
-        """The kernel learns, and gives birth to topics, but makes no labels."""
+        """sREM alone, as `fit` begins: no stories, births or labels."""
         options = self.operator.options
         tokenizer = Tokenizer(options.stop_words or (), options.max_words)
         bags = tokenizer.encode(texts, grow=True)
         # `compile_kernels` leaves this one to `fit`.
-        Model(options).run(tokenizer.encode(texts[:1], grow=False), learn=True, min_weight=MIN_WEIGHT)
-        return lambda: Model(options).run(bags, learn=True, min_weight=MIN_WEIGHT)
+        Learner(options).run(tokenizer.encode(texts[:1], grow=False), learn=True)
+        return lambda: Learner(options).run(bags, learn=True)
 
     def freeze(self) -> None:
         pass
