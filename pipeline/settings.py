@@ -34,8 +34,8 @@ def _model_setting(description: str, default: object, **click_arguments: Any) ->
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    num_topics: int | None = _model_setting("How many topics to learn.", ModelOptions.num_topics, type=int)
-    seed: int | None = _model_setting("Seed of the model's randomness.", ModelOptions.seed, type=int)
+    num_topics: int | None = _model_setting("Most topics that can be live at once; `fit` makes this many.", ModelOptions.num_topics, type=int)
+    seed: int | None = _model_setting("Seed of the randomness in `fit` and `compare`. A stream is learned without any.", ModelOptions.seed, type=int)
     language: str | None = _model_setting(
         "ISO 639-1 codes, separated by commas, that choose the stop words.", ModelOptions.language, metavar="CODES"
     )

@@ -11,7 +11,7 @@ from topicwire.pipeline.printing import print_json, print_table, table
 from topicwire.pipeline.state import State, load
 from topicwire.pipeline.store import Store, Stored
 
-NO_TOPICS = "The model has no topics yet. One is born once three or more articles share a subject."
+_NO_TOPICS = "The model has no topics yet. One is born once three or more articles share a subject."
 
 
 def print_topics(topics: Sequence[Topic], *, as_json: bool = False, limit: int | None = None) -> None:
@@ -20,7 +20,7 @@ def print_topics(topics: Sequence[Topic], *, as_json: bool = False, limit: int |
         print_json(largest)
         return
     if not largest:
-        print(NO_TOPICS)
+        print(_NO_TOPICS)
         return
     rows = [
         (str(topic.id), f"{topic.share:.1%}", topic.label + " (hidden)" * topic.hidden, " ".join(topic.words))

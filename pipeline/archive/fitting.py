@@ -30,7 +30,7 @@ def fit_files(
     operator = state.operator
     log.info(
         "Fitted %s topics to %s articles with %s, and saved them in %s.",
-        *(f"{operator.options.num_topics:,}", f"{operator.articles:,}", settings.algorithm, store.url),
+        *(f"{len(operator.shares()):,}", f"{operator.articles:,}", settings.algorithm, store.url),
     )
     if reader.failed:
         raise UserError(

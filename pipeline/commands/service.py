@@ -25,7 +25,7 @@ run_settings = with_settings(
 @click.argument("file", required=False)
 @with_settings(model=ModelSettings, fields=FieldSettings)
 def demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> None:
-    """Watch topics form, on an embedded broker.
+    """Watch topics form and a story break, on an embedded broker.
 
     Runs the real pipeline on FILE, or on a generated sample of invented news, and ends by itself.
     """

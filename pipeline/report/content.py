@@ -22,7 +22,7 @@ def content_of(overview: Overview | None) -> bytes:
     if overview is None:
         return b"null"
     entries = overview.entries
-    bounds = _bounds(overview.periods)
+    bounds = _bounds(overview.periods) if entries else []
     periods = overview.periods if bounds else []
     amounts = _amounts(periods, np.array([entry.id for entry in entries], np.int64))
     totals = np.array([period.amounts.sum() for period in periods], np.float32)

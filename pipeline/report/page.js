@@ -79,7 +79,8 @@ function showSummary() {
   ];
   fill("summary", ...spaced(facts.filter(Boolean).map((fact) => span("", fact))));
   const noHistory = "This model has no history yet, so shares are of the words that it has learned.";
-  fill("notice", stream.articles ? noHistory : "This model has not learned from any article yet.");
+  const noTopics = "This model has no topics yet. One is born once three or more articles share a subject.";
+  fill("notice", stream.topics.length ? noHistory : noTopics);
   const method = [
     `Latest is the share of the last ${counted(stream.recentArticles, "article")}.`,
     "Change compares it with the rest of the range, in percentage points.",
@@ -119,7 +120,7 @@ function showList() {
   const rows = listed.slice(0, rowLimit).map((topic) => topicRow(stream, topic, search));
   const nothing = isSearch ? "No id, label or top word matches." : `No topic is ${choices.kind.value}.`;
   fill("rows", ...(rows.length ? rows : [html("li", { class: "none" }, nothing)]));
-  byId("highlights").hidden = isSearch || !stream.articles;
+  byId("highlights").hidden = isSearch || !stream.topics.length;
   byId("kinds").hidden = isSearch;
   const found = isSearch ? counted(listed.length, "match", "matches") : "";
   if (byId("found").textContent !== found) fill("found", found);
