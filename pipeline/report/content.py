@@ -25,12 +25,10 @@ def content_of(overview: Overview | None) -> bytes:
     bounds = _bounds(overview.periods) if entries else []
     periods = overview.periods if bounds else []
     amounts = _amounts(periods, np.array([entry.id for entry in entries], np.int64))
-    totals = np.array([period.amounts.sum() for period in periods], np.float32)
     if periods:
         kept = _bounds_to_keep(bounds, max(MAX_SHARES // len(entries), _MIN_PERIODS))
-        amounts, totals = np.add.reduceat(amounts, kept[:-1]), np.add.reduceat(totals, kept[:-1])
-        bounds = [bounds[index] for index in kept]
-    shares = amounts.T / np.maximum(totals, 1e-9)
+        amounts, bounds = np.add.reduceat(amounts, kept[:-1]), [bounds[index] for index in kept]
+    shares = amounts.T / np.diff(bounds)
     content = {
         "model": overview.lineage,
         "articles": overview.articles,
@@ -75,7 +73,7 @@ def _bounds(periods: Sequence[Period]) -> list[int]:
     ends, recorded = [period.end for period in periods], math.ceil(periods[0].amounts.sum())
     if 2 * recorded >= ends[0] or ends[0] < _TOO_FEW_ARTICLES:
         return [0, *ends]
-    # The model was fitted to an archive, of which it has no history.
+    # The model was fitted to an archive of which it has no history, or its first topic came late.
     start = ends[0] - max(recorded, 1)
     return [start, *ends] if ends[-1] - start >= _TOO_FEW_ARTICLES else []
 

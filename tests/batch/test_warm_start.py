@@ -44,7 +44,7 @@ def test_a_new_story_still_gets_a_topic():
 @pytest.mark.parametrize(("half_life", "articles_worth"), [(100_000, 1000), (100, 144)])
 def test_the_archive_weighs_as_its_articles_but_no_more_than_the_half_life_retains(half_life, articles_worth):
     operator, _ = fitted_operator(plant(8, 1000, length=40).texts, half_life=half_life)
-    progress = operator._parts.model.statistics.progress[0]
+    progress = operator._model.learner.statistics.progress[0]
     assert progress["tokens"] / progress["weight"] == pytest.approx(40 * articles_worth, rel=0.01)
 
 

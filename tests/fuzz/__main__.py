@@ -27,7 +27,7 @@ kernels = [
     if re.search(r"numba\b.*import|import numba|byte_ops import|^@(kernel|inlined)", path.read_text(), re.MULTILINE)
 ]
 # Instrumented, these never free the model's arrays.
-leaking = ["topicwire.operators.srem.model", "topicwire.operators.srem.stored_model"]
+leaking = ["topicwire.operators.srem.learner"]
 with atheris.instrument_imports(include=["topicwire", "tests"], exclude=[*kernels, *leaking]):
     target = importlib.import_module(f"tests.fuzz.{name}")
 for number, seed in enumerate(target.SEEDS):

@@ -85,7 +85,7 @@ def test_counts_belong_to_the_right_words_after_others_made_room():
     rare = plant(100, 300, length=3).texts
     texts = [f"{text} {words.replace('a', 'y')}q" for text, words in zip(TEXTS, rare, strict=True)]
     operator = fit(texts, ModelSettings(num_topics=4, max_words=400), algorithm="gibbs", sweeps=2)
-    totals = operator._parts.model.used_rows()[1]
+    totals = operator._model.learner.used_rows()[1]
     tokens = " ".join(texts).split()
     assert len(set(tokens)) > 2 * operator.vocabulary_size
     expected = np.array([tokens.count(word) for word in operator.export().words])
@@ -129,4 +129,4 @@ def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path, monkeypatc
 
 def test_the_service_imports_no_algorithm():
     code = "import sys, topicwire.pipeline.cli, topicwire.pipeline.service.supervisor; print(*sys.modules)"
-    assert [name for name in run_python(code).split() if ".algorithms." in name] == []
+    assert [name for name in run_python(code).split() if ".batch." in name] == ["topicwire.operators.batch.options"]

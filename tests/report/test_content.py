@@ -23,6 +23,11 @@ def test_a_forgotten_topic_keeps_its_part_of_a_period():
     assert shares[:, 0] == pytest.approx([0.5, 0.1], abs=1e-4)
 
 
+def test_articles_without_a_topic_count_in_the_whole():
+    _, shares = history_of(overview([entry(0, "oil")], [period(50, {0: 5}), period(250, {0: 50})]))
+    assert shares[0] == pytest.approx([0.1, 0.25], abs=1e-4)
+
+
 def test_joining_periods_keeps_each_topics_articles_and_the_newest_detail():
     model = crowded(9000, 0)
     bounds, shares = history_of(model)

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from tests.report.overviews import crowded, entry, newsroom, overview, period
 from topicwire.operators import TopicOperator
-from topicwire.operators.edits import Resize
 from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.state import State
 
@@ -111,16 +110,15 @@ def test_a_shorter_range_changes_the_shares(show):
 def test_the_smallest_models(show):
     state = State(TopicOperator(num_topics=2), "7c1e09ab")
     tab = show(overview_of(state), "#1")
-    assert tab.texts("#notice, #rows .words") == [
-        "This model has not learned from any article yet.",
-        *["No words yet"] * 2,
-    ]
-    state.operator.process(["Oil prices climb as OPEC cuts output"])
-    state.operator.edit(Resize(3))
+    assert tab.texts("#detail-title") == ["No such topic"]
+    for headline in ("Oil prices climb as OPEC cuts output", "OPEC talks lift oil prices", "Oil prices worry OPEC"):
+        tab = show(overview_of(state))
+        assert tab.texts("#notice")[0].startswith("This model has no topics yet.")
+        expect(tab.page.locator("#highlights")).to_be_hidden()
+        state.operator.process([headline])
     tab = show(overview_of(state))
-    assert len(tab.ids()) == 3
-    assert tab.search("opec") == tab.ids("#legend")
-    assert tab.texts("#legend .size") == ["100.0%"]
+    assert tab.search("opec") == tab.ids("#legend") == [0]
+    assert tab.texts("#legend .size") == ["33.3%"]
 
 
 def test_a_model_without_history_shows_its_shares_of_the_words(show):
