@@ -9,10 +9,16 @@ from topicwire.operators import SnapshotError, TopicOperator
 from topicwire.operators.edits import Block, Hide, Merge, Name, Pin, Resize
 from topicwire.operators.envelope import seal
 from topicwire.pipeline.calendar import Calendar
+from topicwire.pipeline.demo.desks import ERUPTION
 from topicwire.pipeline.demo.sample import generate_articles
+from topicwire.pipeline.report.content import content_of
+from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.state import State
 
-_TEXTS = [article["text"] for article in generate_articles(640)]
+_TEXTS = [f"{article['title']}\n{article['text']}" for article in generate_articles(640)]
+_LONE = "Chess grandmaster wins endgame"
+# A new subject, so that a story begins and a topic is born.
+_LATER = [*_TEXTS[600:], *ERUPTION]
 _VALUES = [
     None,
     True,
@@ -42,8 +48,8 @@ _PATTERNS += [struct.pack(kind, number) for kind in "fd" for number in (-1, 1e-4
 
 
 def _intact():
-    operator = TopicOperator(4, stop_words=["the"], max_words=64)
-    operator.process(_TEXTS[:600], ids=map(str, range(600)))
+    operator = TopicOperator(4, stop_words=["the"], max_words=300)
+    operator.process([*_TEXTS[:600], _LONE], ids=map(str, range(601)), times=range(0, 601_000, 1000))
     first, second, third, fourth = operator.shares()
     operator.edit(Name(first, "Named"), Pin(first), Hide(second), Merge(third, fourth), Block(operator.digest("oil")))
     operator.edit(Resize(5))
@@ -71,9 +77,11 @@ def run(data):
             return
         raise
     operator = state.operator
-    for assignment in operator.process(_TEXTS[600:]) + operator.infer(_TEXTS[:2], all_topics=True):
+    operator.delete(["600"])
+    for assignment in operator.process(_LATER) + operator.infer(_TEXTS[:2], all_topics=True):
         assert all(0 <= topic.weight <= 1 for topic in assignment.topics)
-    operator.topics(), operator.catalogue(), operator.history(), operator.export(), state.to_bytes()
+    operator.edit(Block(operator.digest("goal")), Resize(2))
+    operator.topics(), operator.stories(), operator.export(), content_of(overview_of(state)), state.to_bytes()
 
 
 def _places(holder):
