@@ -28,22 +28,23 @@ _ACTIVE_ARTICLES = 3000
 def replace_topics(
     model: Model, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating], archive: Bags | None
 ) -> None:
-    """Put fitted topics in the place of those that the stream gave birth to, with ids from 0."""
+    """Put fitted topics in the place of those that the stream gave birth to, with ids from 0. An empty one gets none."""
     if archive is not None:
         _check_archive(archive, model.words)
     model.learner.install(word_topic, topic_uses, max(model.worded, 1))
     former, num_topics = model.topics.clusters, model.options.num_topics
     model.topics, model.catalogue = new_topics(len(former.cells), num_topics), Catalogue(num_topics)
-    for slot in range(num_topics):
+    used = np.flatnonzero(model.learner.shares()).tolist()
+    for slot in used:
         model.catalogue.begin(slot, 0)
     profile_topics(model, former)
-    model.take_labels(range(num_topics))
+    model.take_labels(used)
     model.refresh()
     model.history = History() if archive is None else _history_of(model, archive)
 
 
 def profile_topics(model: Model, former: Clusters | None) -> None:
-    """Give each slot the profile that its counts suggest.
+    """Give each live slot the profile that its counts suggest.
 
     With the `former` topics of the same stream, each also gets a label, of words that their headlines and the
     stories' had, as they wrote them.
@@ -58,7 +59,8 @@ def profile_topics(model: Model, former: Clusters | None) -> None:
     )
     terms = terms[np.argsort(terms["uses"], kind="stable")]
     term_of = {word: row for row, word in enumerate(terms["word"].tolist()) if terms["uses"][row]}
-    for slot, share in enumerate(shares.tolist()):
+    for slot in model.catalogue.live_slots():
+        share = shares.item(slot)
         # A word weighs its count, and more for the share of its uses that the topic has.
         own = np.bincount(families, counts[:, slot], model.words)
         weights = np.sqrt(own * own * np.sqrt(own / totals) / np.sqrt(totals))

@@ -9,6 +9,8 @@ from topicwire.operators import TopicOperator
 from topicwire.operators.batch.corpus import Corpus
 from topicwire.operators.batch.evaluation import smoothed
 from topicwire.operators.batch.options import ALGORITHMS
+from topicwire.pipeline.demo.desks import ERUPTION
+from topicwire.pipeline.demo.sample import generate_articles
 
 
 def fitted_operator(texts, name="refined", num_topics=8, **options):
@@ -48,12 +50,19 @@ def test_the_archive_weighs_as_its_articles_but_no_more_than_the_half_life_retai
     assert progress["tokens"] / progress["weight"] == pytest.approx(40 * articles_worth, rel=0.01)
 
 
-def test_a_topic_with_only_traces_is_empty_and_is_used_later():
+def test_a_topic_with_only_traces_gets_no_id_and_leaves_room_for_a_birth():
     operator = TopicOperator(3)
     operator.process(["oil prices", "cup goal"])
     operator.replace_topics(np.array([[1, 0, 0.01], [1, 0, 0.01], [0, 1, 0.01], [0, 1, 0.01]]), np.ones(3))
-    assert [sorted(topic.words) for topic in operator.topics()] == [["oil", "prices"], ["cup", "goal"], []]
-    assert operator.process(["volcano lava ash"])[0].topics[0].id == 2
+    assert [sorted(topic.words) for topic in operator.topics()] == [["oil", "prices"], ["cup", "goal"]]
+    assert operator.process(list(ERUPTION))[-1].topics[0].id == 2
+    assert list(operator.shares()) == [0, 1, 2]
+
+
+def test_fitted_topics_are_labelled_with_the_phrases_of_headlines():
+    operator, _ = fitted_operator([f"{article['title']}\n{article['text']}" for article in generate_articles(600)])
+    labels = ", ".join(topic.label for topic in operator.topics())
+    assert [phrase for phrase in ("Northern League", "interest rates", "space station") if phrase not in labels] == []
 
 
 @pytest.mark.parametrize(
