@@ -27,7 +27,7 @@ def match_topics(old: Model, new: Model) -> list[Match]:
     new_ids = new.catalogue.live_ids()
     similarities = (_directions(old)[in_old].T @ _directions(new)[in_new]).clip(0, 1)
     return sorted(
-        Match(topic, new_ids[row.argmax()] if row.any() else None, round(float(row.max()), 3))
+        Match(topic, new_ids[row.argmax()] if row.any() else None, round(float(row.max(initial=0)), 3))
         for topic, row in zip(old.catalogue.live_ids(), similarities, strict=True)
     )
 
