@@ -1,8 +1,8 @@
 """A long generated stream: do memory, speed and the response to a new story stay as they were at the start?
 
 Eighty standing subjects slowly change their words. A story with words of its own breaks every 20,000 articles, and
-takes 5% of the next 10,000. It is caught if the commonest top id of its articles is fresh, and its delay is how many
-passed first. Every other article has a word that is never seen again. Runs on Linux.
+takes 5% of the next 10,000. It is caught if the commonest first topic of its articles is fresh, and its delay is how
+many passed first. Every other article has a word that is never seen again. Runs on Linux.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import resource
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, multimode
 from typing import NamedTuple
 
 import numpy as np
@@ -19,19 +19,21 @@ from numpy.typing import NDArray
 
 from benchmarks.invented_words import ONE_OFF_WORDS, spelled, zipf
 from benchmarks.tables import print_header, print_row
-from topicwire.operators import TopicOperator
+from topicwire.operators import ModelOptions, TopicOperator
 from topicwire.operators.compilation import compile_kernels
 
 SUBJECTS, SUBJECT_WORDS, COMMON_WORDS, ARTICLE_WORDS = 80, 400, 20_000, 40
 ROUND, BATCH, STORY_SHARE = 20_000, 2000, 0.05
 # Each subject and story draws its words from a range of this many numbers. The common words have the first.
 RANGE = 100_000
+NO_TOPIC = -1
 
 
 class Round(NamedTuple):
     seconds: float
     delay: int | None
     f1: float
+    without_topic: float
     finite: bool
 
 
@@ -57,18 +59,17 @@ def run_round(operator: TopicOperator, number: int, changing: bool) -> Round:
         start = time.process_time()
         assignments = operator.process(texts)
         seconds += time.process_time() - start
-        tops += [found.topics[0].id for found in assignments]
+        tops += [found.topics[0].id if found.topics else NO_TOPIC for found in assignments]
         story_flags += flags.tolist()
-        finite &= bool(
-            np.isfinite([found.perplexity + found.fit + found.topics[0].weight for found in assignments]).all()
-        )
+        sums = [found.perplexity + found.fit + sum(topic.weight for topic in found.topics) for found in assignments]
+        finite &= bool(np.isfinite(sums).all())
     top, in_story = np.array(tops), np.array(story_flags)
-    claims = top[in_story]
-    claimant = np.bincount(claims, minlength=1).argmax()
+    claims, without_topic = top[in_story], float(np.mean(top == NO_TOPIC))
+    claimant = max(multimode(claims.tolist()), default=NO_TOPIC)
     if claimant < fresh_from:
-        return Round(seconds, None, 0, finite)
+        return Round(seconds, None, 0, without_topic, finite)
     f1 = 2 * (claims == claimant).sum() / ((top == claimant).sum() + len(claims))
-    return Round(seconds, int(np.argmax(claims == claimant)), f1, finite)
+    return Round(seconds, int(np.argmax(claims == claimant)), f1, without_topic, finite)
 
 
 def resident_megabytes() -> float:
@@ -78,14 +79,14 @@ def resident_megabytes() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--articles", type=int, default=10_000_000, help=f"rounded up to a multiple of {ROUND:,}")
-    parser.add_argument("--num-topics", type=int, default=100)
+    parser.add_argument("--num-topics", type=int, default=ModelOptions.num_topics)
     parser.add_argument("--unchanging", action="store_true", help="no stories and no drift, to see the ids settle")
     arguments = parser.parse_args()
     compile_kernels()
     operator, num_rounds = TopicOperator(arguments.num_topics), math.ceil(arguments.articles / ROUND)
     rounds_a_row = max(num_rounds // 10, 1)
-    headings = "Articles", "A second", "MB", "Words", "New ids", "Stories caught", "Median delay", "Mean F1", "Finite"
-    print_header(*headings, text_columns=0)
+    sizes = "Articles", "A second", "MB", "Words", "Topics", "New ids", "No topic"
+    print_header(*sizes, "Stories caught", "Median delay", "Mean F1", "Finite", text_columns=0)
     for first in range(0, num_rounds, rounds_a_row):
         issued = operator.next_topic_id
         numbers = range(first, min(first + rounds_a_row, num_rounds))
@@ -96,7 +97,9 @@ def main() -> None:
             f"{round(len(rounds) * ROUND / sum(each.seconds for each in rounds), -2):,.0f}",
             f"{resident_megabytes():.0f}",
             f"{operator.vocabulary_size:,}",
+            len(operator.shares()),
             operator.next_topic_id - issued,
+            f"{fmean(each.without_topic for each in rounds):.1%}",
             f"{len(delays)} of {0 if arguments.unchanging else len(rounds)}",
             median(delays) if delays else "",
             f"{fmean(each.f1 for each in rounds):.2f}",
