@@ -34,8 +34,12 @@ def _model_setting(description: str, default: object, **click_arguments: Any) ->
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    num_topics: int | None = _model_setting("Most topics that can be live at once; `fit` makes this many.", ModelOptions.num_topics, type=int)
-    seed: int | None = _model_setting("Seed of the randomness in `fit` and `compare`. A stream is learned without any.", ModelOptions.seed, type=int)
+    num_topics: int | None = _model_setting(
+        "Most topics that can be live at once; `fit` tries to fill them all.", ModelOptions.num_topics, type=int
+    )
+    seed: int | None = _model_setting(
+        "Seed of the randomness in `fit` and `compare`. A stream is learned without any.", ModelOptions.seed, type=int
+    )
     language: str | None = _model_setting(
         "ISO 639-1 codes, separated by commas, that choose the stop words.", ModelOptions.language, metavar="CODES"
     )
@@ -84,7 +88,9 @@ class FieldSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class RecordSettings:
-    all_topics: bool = setting("List every topic's weight, not only the few that matter.", False, is_flag=True)
+    all_topics: bool = setting(
+        "List every live topic's weight, not only those that the article bears out.", False, is_flag=True
+    )
     embed_article: bool = setting("Copy the input article into its record.", False, is_flag=True)
 
 
