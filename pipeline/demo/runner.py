@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import msgspec
@@ -24,6 +25,7 @@ from topicwire.pipeline.kafka.polling import poll_arrivals
 from topicwire.pipeline.logs import log, printable
 from topicwire.pipeline.printing import print_table
 from topicwire.pipeline.reading.articles import Reason, Unreadable
+from topicwire.pipeline.reading.dates import time_of
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.service.context import Context
 from topicwire.pipeline.service.status import Phase
@@ -53,7 +55,9 @@ def run_demo(file: str | None, model: ModelSettings, fields: FieldSettings) -> N
     if file is None:
         if fields.filter:
             raise UserError("--filter has no file to choose from", "Give `demo` a file, or leave the option out.")
-        messages = (_Message(None, msgspec.json.encode(item), item["title"]) for item in generate_articles(_SAMPLE_ARTICLES))
+        messages = (
+            _Message(None, msgspec.json.encode(item), item["title"]) for item in generate_articles(_SAMPLE_ARTICLES)
+        )
     else:
         messages, fields = _messages_from(reader), FieldSettings()
     prepare_kernels()
@@ -87,7 +91,9 @@ def _messages_from(reader: FileReader) -> Iterator[_Message]:
         for line, article in chunk.articles:
             # The service would take a row number for a revision's id. In the key it only names the record.
             identifier = article.id if revision_ids([article]) == [article.id] else None
-            value = json.dumps({"id": identifier, "text": article.text}, ensure_ascii=False).encode(errors="replace")
+            date = datetime.fromtimestamp(seconds, UTC).isoformat() if (seconds := time_of(article)) else None
+            fields = {"id": identifier, "date": date, "text": article.text}
+            value = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
             key = (article.id or f"{chunk.file}:{line}").encode(errors="replace")[:_MAX_KEY_BYTES]
             if len(value) > _MAX_UNANSWERED_BYTES:
                 reader.report(chunk.file, line, _TOO_LONG)

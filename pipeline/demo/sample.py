@@ -3,7 +3,15 @@
 import random
 from collections.abc import Iterator
 
-from topicwire.pipeline.demo.desks import DESKS, ERUPTION, GIVEN_NAMES, NAME_BEGINNINGS, PLACE_ENDINGS, SURNAME_ENDINGS, Desk
+from topicwire.pipeline.demo.desks import (
+    DESKS,
+    ERUPTION,
+    GIVEN_NAMES,
+    NAME_BEGINNINGS,
+    PLACE_ENDINGS,
+    SURNAME_ENDINGS,
+    Desk,
+)
 
 _EVENT_START = 1500
 _EVENT_SPACING = 60

@@ -1,22 +1,25 @@
-"""The default algorithm, and the service's sREM that it starts from."""
+"""The default algorithm, and the sREM pass that it starts from."""
 
 import numpy as np
 
+from benchmarks.corpus import default_tokenizer
 from tests.batch.corpora import assert_counts_match, planted_corpus, start
-from tests.operators.planted import breaking_story
-from topicwire.operators import TopicOperator
-from topicwire.operators.batch import cells
+from tests.operators.planted import plant
+from topicwire.operators import ModelOptions
+from topicwire.operators.batch import cells, tuned
 from topicwire.operators.batch.corpus import Corpus
 from topicwire.operators.batch.evaluation import hold_out, score, smoothed
+from topicwire.operators.srem.learner import Learner
 
 
-def test_srem_learns_what_the_operator_learns_births_included():
-    texts, operator = breaking_story()[0], TopicOperator(8, seed=5, half_life=1000)
-    operator.process(texts)
-    model = start("srem", Corpus.of([operator.encode(texts)], operator.vocabulary_size), 8, seed=5, half_life=1000)
-    model.run()
-    assert operator.next_topic_id > 8
-    assert sorted(map(bytes, model.model.topic_word())) == sorted(map(bytes, operator.export().topic_word))
+def test_srem_in_steps_learns_what_the_learner_does_in_one_run(monkeypatch):
+    monkeypatch.setattr(tuned, "_TOKENS_IN_A_STEP", 1000)
+    corpus = Corpus.of([(tokenizer := default_tokenizer()).encode(plant().texts, grow=True)], len(tokenizer))
+    learner = Learner(ModelOptions(8, seed=5, half_life=100))
+    learner.run(corpus.bags(), learn=True)
+    model = start("srem", corpus, 8, seed=5, half_life=100)
+    assert len(list(model.steps())) > 10
+    np.testing.assert_array_equal(model.learner.topic_word(range(8)), learner.topic_word(range(8)))
 
 
 def test_threads_change_nothing_and_the_counts_stay_true(monkeypatch):

@@ -59,7 +59,7 @@ def test_labels_are_found_without_being_named_and_several_count_as_none(write, t
 
 
 def test_mistakes_are_named(labelled, write, tmp_path, monkeypatch):
-    assert "max_words" in error_line("compare", labelled, "--num-topics", "5,10000")
+    assert "max_words" in error_line("compare", labelled, "--num-topics", "5,10000", "--max-words", 200_000)
     assert "'lda' is not one of" in topicwire("compare", labelled, "--algorithms", "vb,lda", check=False).stderr
     with pytest.raises(UserError, match="--label-field desk does not hold"):
         compare(labelled, label_field="desk")

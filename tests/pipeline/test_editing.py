@@ -17,7 +17,7 @@ from topicwire.pipeline.store import Store
 
 
 def trained(folder, seed=0):
-    state = new_state(ModelSettings(num_topics=8, seed=seed))
+    state = new_state(ModelSettings(num_topics=8))
     state.operator.process([f"{article['title']}\n{article['text']}" for article in generate_articles(1000, seed)])
     folder.mkdir()
     save_plain(Store(str(folder)), state)
@@ -87,7 +87,7 @@ def test_settings_from_before_a_resize_still_work(state, write, articles):
     assert "edit resize" in error_line("label", file, "--state", state, "--num-topics", 12)
     topicwire("edit", "resize", 12, "--state", state)
     topicwire("label", file, "--state", state, "--num-topics", 8)
-    assert len(operator_in(state).topics()) == 12
+    assert operator_in(state).options.num_topics == 12
 
 
 def test_a_refit_is_mapped_and_inherits_the_edits(state, tmp_path):

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import os
+import re
 import resource
 import subprocess
 
@@ -41,6 +42,7 @@ def test_label_gives_the_operators_assignments_in_order(articles, write):
     assert records[-1] == {
         "id": "sample-299",
         "topics": [{"id": item.id, "weight": item.weight, "label": item.label} for item in expected[-1].topics],
+        "story": {"id": (story := expected[-1].story).id, "label": story.label, "articles": story.articles},
         "tokens": expected[-1].tokens,
         "fit": expected[-1].fit,
         "model": {"id": records[0]["model"]["id"], "articles": 300, "warming_up": expected[-1].warming_up},
@@ -174,6 +176,41 @@ def test_topics_and_export_describe_the_same_model(articles, write, tmp_path):
         assert model["alpha"].shape == (8,)
         row = model["topic_word"][model["topic_ids"].tolist().index(topics[0]["id"])]
         assert model["words"][row.argmax()] in topics[0]["words"]
+
+
+def test_records_topics_the_catalogue_and_the_report_agree_on_every_label(articles, write, tmp_path):
+    state, page = tmp_path / "state", tmp_path / "report.html"
+    *_, last = label(path := write("news.jsonl", articles), "--state", state)
+    listed = {
+        topic["id"]: topic["label"] for topic in json.loads(topicwire("topics", "--state", state, "--json").stdout)
+    }
+    records = [last, *label(path, "--state", state, "--frozen")]
+    assert {(topic["id"], topic["label"]) for record in records for topic in record["topics"]} == listed.items()
+    assert {entry.id: entry.label for entry in require_newest(Store(str(state))).operator.catalogue()} == listed
+    topicwire("report", page, "--state", state)
+    content = json.loads(re.search(r'type="application/json">(.*?)</script>', page.read_text())[1])
+    assert {int(topic): text for topic, text, *_ in content["topics"]} == listed
+
+
+def test_every_command_takes_a_model_with_no_topics_yet(articles, write, tmp_path):
+    young, grown = tmp_path / "young", tmp_path / "grown"
+    assert label("-", "--state", young, "--all-topics", input="oil prices\n")[0]["topics"] == []
+    label(write("news.jsonl", articles), "--state", grown)
+    assert "no topics yet" in topicwire("topics", "--state", young).stdout
+    assert topicwire("topics", "--state", young, "--json").stdout == "[]\n"
+    topicwire("export", tmp_path / "model.npz", "--state", young)
+    with np.load(tmp_path / "model.npz") as model:
+        assert (model["topic_word"].shape, model["topic_ids"].shape, model["alpha"].shape) == ((0, 2), (0,), (0,))
+    topicwire("report", tmp_path / "report.html", "--state", young)
+
+    assert json.loads(topicwire("map", young, grown, "--json").stdout)["topics"] == []
+    assert {match["new"] for match in json.loads(topicwire("map", grown, young, "--json").stdout)["topics"]} == {None}
+    assert "no topic 0" in error_line("edit", "name", 0, "Energy", "--state", young)
+    topicwire("edit", "name", 0, "Energy", "--state", grown)
+    assert "no counterpart" in topicwire("edit", "inherit", grown, "--state", young).stderr
+    for edit in (("block", "oil"), ("resize", 5)):
+        topicwire("edit", *edit, "--state", young)
+    assert "Blocked words: 1." in topicwire("edit", "list", "--state", young).stdout
 
 
 def test_an_export_that_fails_leaves_the_earlier_one(tmp_path):

@@ -52,7 +52,7 @@ SPELLINGS = {
     "plain.csv": table(),
     "excel.CSV": "\ufeffsep=;\r\n" + table(";", (" ID", "Headline ", "Body Text"), quoting=csv.QUOTE_ALL),
     "titled.csv": "Story,,\r\n\r\nExported on Monday,,\r\n" + table().replace("\r\n", "\r\n,,\r\n\r\n"),
-    "padded.csv": table(lineterminator=",,\r"),
+    "padded.csv": table().replace("\r\n", ",,\r"),
     "totals.csv": table().replace("\n", ",views\n,,,(thousands)\n", 1).replace("\r,", ",").replace("\r", ",5")
     + "Total,,,15",
     "header again.csv": table() + "id,title,text\n",

@@ -2,15 +2,19 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
 from tests.command import error_line, topicwire
+from topicwire.pipeline.state import require_newest
+from topicwire.pipeline.store import Store
 
 
 def topic_count(*arguments, **variables):
-    result = topicwire("label", "-", "--all-topics", *arguments, input="oil\n", env=os.environ | variables)
-    return len(json.loads(result.stdout)["topics"])
+    with tempfile.TemporaryDirectory() as state:
+        topicwire("label", "-", "--state", state, *arguments, input="oil\n", env=os.environ | variables)
+        return require_newest(Store(state)).operator.options.num_topics
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.report.overviews import crowded, entry, newsroom, overview, period
 from topicwire.operators import TopicOperator
+from topicwire.pipeline.demo.desks import ERUPTION
 from topicwire.pipeline.report.overview import overview_of
 from topicwire.pipeline.state import State
 
@@ -111,14 +112,14 @@ def test_the_smallest_models(show):
     state = State(TopicOperator(num_topics=2), "7c1e09ab")
     tab = show(overview_of(state), "#1")
     assert tab.texts("#detail-title") == ["No such topic"]
-    for headline in ("Oil prices climb as OPEC cuts output", "OPEC talks lift oil prices", "Oil prices worry OPEC"):
+    for headline in list(ERUPTION)[:3]:
         tab = show(overview_of(state))
         assert tab.texts("#notice")[0].startswith("This model has no topics yet.")
         expect(tab.page.locator("#highlights")).to_be_hidden()
         state.operator.process([headline])
     tab = show(overview_of(state))
-    assert tab.search("opec") == tab.ids("#legend") == [0]
-    assert tab.texts("#legend .size") == ["33.3%"]
+    assert (tab.ids("#legend"), tab.texts("#legend .size")) == ([0], ["33.3%"])
+    assert tab.search("volcano") == [0]
 
 
 def test_a_model_without_history_shows_its_shares_of_the_words(show):
