@@ -12,7 +12,8 @@ from collections.abc import Iterator
 import click
 from confluent_kafka import Producer
 
-from topicwire.pipeline.demo.sample import DESKS, generate_articles
+from topicwire.pipeline.demo.desks import DESKS
+from topicwire.pipeline.demo.sample import generate_articles
 
 _CHANCE_OUT_OF_THE_NEWS = 0.2
 

@@ -87,7 +87,8 @@ DESKS = {
     "courts": Desk(
         "in",
         "High Court|High Court|jury|judge",
-        "clears {given} {surname}|convicts {given} {surname}|hears from {given} {surname}|rules against {given} {surname}|sides with {given} {surname}",
+        "clears {given} {surname}|convicts {given} {surname}|hears from {given} {surname}|"
+        "rules against {given} {surname}|sides with {given} {surname}",
         "in fraud trial|as fraud trial ends|in {place} fraud trial|after long fraud trial|in bribery case|on appeal",
         "the judge|prosecutors|the jury|defence lawyers|the appeals court|police detectives",
         "questioned|convicted|sentenced|acquitted|charged",

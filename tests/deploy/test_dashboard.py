@@ -15,7 +15,8 @@ from tests.command import topicwire
 from tests.servers.process import Process, wait_for
 from tests.servers.prometheus import RULES, LocalPrometheus, alerts
 from tests.service.news import words_of
-from topicwire.pipeline.demo.sample import DESKS, generate_articles
+from topicwire.pipeline.demo.desks import DESKS
+from topicwire.pipeline.demo.sample import generate_articles
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DASHBOARD = json.loads((DEPLOY / "grafana" / "topicwire.json").read_text())
