@@ -28,7 +28,7 @@ _ACTIVE_ARTICLES = 3000
 def replace_topics(
     model: Model, word_topic: NDArray[np.floating], topic_uses: NDArray[np.floating], archive: Bags | None
 ) -> None:
-    """Put fitted topics in the place of those that the stream gave birth to, with ids from 0. An empty one gets none."""
+    """Put fitted topics in the place of those that were born, with ids from 0. An empty one gets none."""
     if archive is not None:
         _check_archive(archive, model.words)
     model.learner.install(word_topic, topic_uses, max(model.worded, 1))
@@ -49,9 +49,9 @@ def profile_topics(model: Model, former: Clusters | None) -> None:
     With the `former` topics of the same stream, each also gets a label, of words that their headlines and the
     stories' had, as they wrote them.
     """
-    clusters, (counts, totals), shares = model.topics.clusters, model.learner.used_rows(), model.learner.shares()
+    clusters, (counts, word_totals), shares = model.topics.clusters, model.learner.used_rows(), model.learner.shares()
     families = model.lexicon.words["family"][: model.words]
-    totals = np.bincount(families, totals, model.words) + np.finfo(np.float32).tiny
+    totals = np.bincount(families, word_totals, model.words) + np.finfo(np.float32).tiny
     known = [] if former is None else [former, model.stories.clusters]
     in_headlines, terms = (
         _headline_words(known, model.words),

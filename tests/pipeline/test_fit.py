@@ -29,9 +29,8 @@ def fit(texts, model=None, **settings):
 def test_label_goes_on_from_a_fitted_model_that_knows_its_articles(write, articles, tmp_path):
     state, archive = tmp_path / "state", write("archive.jsonl", articles[:250])
     said = topicwire("fit", archive, "--state", state).stderr
-    assert (
-        f"Fitted {len(require_newest(Store(str(state))).operator.topics())} topics to 250 articles with refined" in said
-    )
+    topics = require_newest(Store(str(state))).operator.topics()
+    assert f"Fitted {len(topics)} topics to 250 articles with refined" in said
     output = topicwire("label", write("later.jsonl", articles[249:]), "--state", state).stdout
     records = [json.loads(line) for line in output.splitlines()]
     assert [record.get("repeat", False) for record in records] == [True] + [False] * 50
