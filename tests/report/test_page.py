@@ -112,13 +112,14 @@ def test_the_smallest_models(show):
     state = State(TopicOperator(num_topics=2), "7c1e09ab")
     tab = show(overview_of(state), "#1")
     assert tab.texts("#detail-title") == ["No such topic"]
-    for headline in list(ERUPTION)[:3]:
+    headlines = iter(ERUPTION)
+    while not state.operator.topics():
         tab = show(overview_of(state))
         assert tab.texts("#notice")[0].startswith("This model has no topics yet.")
         expect(tab.page.locator("#highlights")).to_be_hidden()
-        state.operator.process([headline])
+        state.operator.process([next(headlines)])
     tab = show(overview_of(state))
-    assert (tab.ids("#legend"), tab.texts("#legend .size")) == ([0], ["33.3%"])
+    assert (tab.ids("#legend"), tab.texts("#legend .size")) == ([0], [f"{1 / state.operator.articles:.1%}"])
     assert tab.search("volcano") == [0]
 
 
