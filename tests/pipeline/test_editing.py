@@ -16,9 +16,11 @@ from topicwire.pipeline.state import new_state, require_newest, save_plain
 from topicwire.pipeline.store import Store
 
 
-def trained(folder, seed=0):
+def trained(folder, first_desk=None):
+    articles = list(generate_articles(1000))
+    opening = [article for article in articles if article["desk"] == first_desk][:10]
     state = new_state(ModelSettings(num_topics=8))
-    state.operator.process([f"{article['title']}\n{article['text']}" for article in generate_articles(1000, seed)])
+    state.operator.process([f"{article['title']}\n{article['text']}" for article in opening + articles])
     folder.mkdir()
     save_plain(Store(str(folder)), state)
     return folder
@@ -91,7 +93,7 @@ def test_settings_from_before_a_resize_still_work(state, write, articles):
 
 
 def test_a_refit_is_mapped_and_inherits_the_edits(state, tmp_path):
-    refit = trained(tmp_path / "refit", seed=3)
+    refit = trained(tmp_path / "refit", first_desk="energy")
     oil, new_oil = topic_with("oil", state).id, topic_with("oil", refit).id
     assert oil != new_oil
     mapped = json.loads(topicwire("map", state, refit, "--json").stdout)
