@@ -200,10 +200,10 @@ groups:
           summary: Nearly every article of the last hour began a story of its own.
           runbook: They crowd the live stories out. See with `topicwire check` whether the text is read from the right field, and look for a flood of junk.
 
-      # A young model has most of its topics still to find.
+      # Real news has one or two births in 100 articles at most, once a model has found most of its topics.
       - alert: TopicwireBurstOfBirths
         expr: |
-          increase(topicwire_topic_births_total[1h]) > clamp_min(0.25 * topicwire_live_topics, 20)
+          increase(topicwire_topic_births_total[1h]) > clamp_min(0.1 * topicwire_live_topics, 20)
           and increase(topicwire_topic_births_total[1h]) > 0.02 * increase(topicwire_articles_total[1h])
           and topicwire_model_articles offset 1h > 10000
         labels: { severity: warning }

@@ -14,6 +14,8 @@ from topicwire.pipeline.service.outcomes import Outcome
 from topicwire.pipeline.service.output import report_unreadable
 
 _LAG_CHECK_SECONDS = 1
+# A busy feed has a birth every second, and each snapshot holds up the learner and every worker.
+_BIRTH_SNAPSHOT_SECONDS = 10
 
 
 class Learner(Leadership):
@@ -22,7 +24,7 @@ class Learner(Leadership):
     def __init__(self, context: Context, resources: ExitStack) -> None:
         super().__init__(context, resources)
         self._published_articles = self.state.operator.articles
-        self._check_lag_at = 0.0
+        self._check_lag_at = self._publish_births_at = 0.0
 
     def commit(self, outcomes: list[Outcome]) -> None:
         articles = self.state.operator.articles
@@ -37,10 +39,12 @@ class Learner(Leadership):
             self._uploader.note_change(len(outcomes))
         # The workers see a new topic, or how fast a young model changes, only through snapshots.
         born = self.state.operator.next_topic_id > self.checkpoint.next_topic_id
-        if self._uploader.is_due(early=born or articles > 2 * self._published_articles):
+        is_birth_due = born and time.monotonic() >= self._publish_births_at
+        if self._uploader.is_due(early=is_birth_due or articles > 2 * self._published_articles):
             self._mark_journal()
             self._uploader.start(self.state)
             self._published_articles = articles
+            self._publish_births_at = time.monotonic() + _BIRTH_SNAPSHOT_SECONDS
 
     def finish(self) -> None:
         self._mark_journal()

@@ -1,4 +1,8 @@
+import subprocess
+import sys
+
 import msgspec
+import pytest
 
 from tests.examples.running import example, finish, packages_apart
 from tests.service.news import lone_report
@@ -6,7 +10,10 @@ from topicwire.operators import TopicOperator
 
 
 def test_two_runs_label_as_one_operator_would(make_rig):
-    packages = packages_apart("quixstreams", "quixstreams==3.28.1")
+    trial = subprocess.run([sys.executable, "-m", "pip", "install", "--dry-run", "rocksdict"], capture_output=True)
+    if b"No matching distribution" in trial.stderr:
+        pytest.skip("Quix Streams needs rocksdict, which has no build for this Python")
+    packages = packages_apart("quixstreams", "quixstreams==3.28.2")
     rig = make_rig(partitions=1)
     rig.create_topic(rig.output)
     model = rig.folder / "model"

@@ -89,7 +89,7 @@ def test_moving_to_the_roles_and_back_hands_the_offsets_over(rig):
         plain = rig.start().wait_for_phase("standby")
         learner.kill()
         plain.wait_until(lambda: plain.metric("articles_total") > 500, "the plain leader to label")
-        assert worker.get("/readyz") == (503, "waiting\n")
+        worker.wait_until(lambda: worker.get("/readyz") == (503, "waiting\n"), "the worker to step aside")
     finish(rig, plain)
 
 
