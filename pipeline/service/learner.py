@@ -24,10 +24,11 @@ class Learner(Leadership):
     def __init__(self, context: Context, resources: ExitStack) -> None:
         super().__init__(context, resources)
         self._published_articles = self.state.operator.articles
+        self._published_topics = self.state.operator.next_topic_id
         self._check_lag_at = self._publish_births_at = 0.0
 
     def commit(self, outcomes: list[Outcome]) -> None:
-        articles = self.state.operator.articles
+        articles, topics = self.state.operator.articles, self.state.operator.next_topic_id
         self._keep_up(busy=bool(outcomes))
         self.state.checkpoint = replace(self.checkpoint, progress=self._input.progress)
         self._context.status.note(self.state.operator, self.progress.next_offsets)
@@ -38,12 +39,11 @@ class Learner(Leadership):
             report_unreadable(outcomes, "cannot be learned")
             self._uploader.note_change(len(outcomes))
         # The workers see a new topic, or how fast a young model changes, only through snapshots.
-        born = self.state.operator.next_topic_id > self.checkpoint.next_topic_id
-        is_birth_due = born and time.monotonic() >= self._publish_births_at
+        is_birth_due = topics > self._published_topics and time.monotonic() >= self._publish_births_at
         if self._uploader.is_due(early=is_birth_due or articles > 2 * self._published_articles):
             self._mark_journal()
             self._uploader.start(self.state)
-            self._published_articles = articles
+            self._published_articles, self._published_topics = articles, topics
             self._publish_births_at = time.monotonic() + _BIRTH_SNAPSHOT_SECONDS
 
     def finish(self) -> None:

@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -14,9 +14,8 @@ import pytest
 from tests.command import topicwire
 from tests.servers.process import Process, wait_for
 from tests.servers.prometheus import RULES, LocalPrometheus, alerts
-from tests.service.news import words_of
-from topicwire.pipeline.demo.desks import DESKS
-from topicwire.pipeline.demo.sample import generate_articles
+from tests.service.news import DESKS, words_of
+from topicwire.pipeline.threads import Periodic
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DASHBOARD = json.loads((DEPLOY / "grafana" / "topicwire.json").read_text())
@@ -109,28 +108,39 @@ def check_names_exist(prometheus):
 
 @pytest.mark.parametrize("roles", LAYOUTS.values(), ids=LAYOUTS)
 def test_the_dashboard_and_the_alerts_on_a_running_service(rig, roles):
-    rig.articles = generate_articles(10**9)
     with ExitStack() as stack:
         prometheus = start_watched(rig, roles, stack)
         check_no_alert_holds(prometheus)
 
-        # Against this even mix, the feed's first subject has to rise.
+        # Against this even mix, one desk has to rise.
         rig.send_articles(2000)
         rig.wait_for_outcomes()
-        options = ["--brokers", rig.brokers, "--input-topic", rig.input, "--rate", 200, "--seed", 1, "--spell", 10**6]
-        feed = Process([sys.executable, DEPLOY / "sample_feed.py", *options], rig.folder / "feed.log").start()
-        stack.callback(feed.kill)
+        rig.articles = (item for item in rig.articles if item["desk"] == "energy" or item["id"].endswith("7"))
+        feed = stack.enter_context(closing(Periodic(lambda: rig.send_articles(10), 0.05)))
         rig.wait_for_more(900)
         [top, *_] = wait_for(lambda: as_grafana_asks(prometheus, RISING), "a rising topic", interval=0.5)
-        assert words_of(top["label"]) <= words_of(" ".join(DESKS["energy"]))
+        assert words_of(top["label"]) <= words_of(DESKS["energy"])
 
         check_every_query_has_data(prometheus)
         check_names_exist(prometheus)
         check_edits_reach_every_panel(rig, prometheus)
         check_no_alert_holds(prometheus)
+        feed.close()
+        check_each_article_counts_once(rig, prometheus)
+
+
+def test_the_sample_feed_dwells_on_one_desk_and_stops_cleanly(rig):
+    rig.start("--embed-article")
+    options = ["--brokers", rig.brokers, "--input-topic", rig.input, "--rate", 1000, "--seed", 1, "--spell", 10**6]
+    feed = Process([sys.executable, DEPLOY / "sample_feed.py", *options], rig.folder / "feed.log").start()
+    try:
+        rig.wait_for_outcomes(500)
         feed.popen.terminate()
         assert (feed.popen.wait(30), feed.log) == (0, "")
-        check_each_article_counts_once(rig, prometheus)
+    finally:
+        feed.kill()
+    [(_, most), (_, next_most)] = Counter(record["article"]["desk"] for record in rig.records()).most_common(2)
+    assert most > 2 * next_most
 
 
 def test_panels_have_ids_and_places_of_their_own():
