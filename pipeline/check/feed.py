@@ -1,6 +1,7 @@
 """How the input's newest messages would be read."""
 
 from contextlib import closing
+from datetime import UTC, datetime
 
 from confluent_kafka import Message
 
@@ -9,6 +10,7 @@ from topicwire.pipeline.kafka.cluster import Cluster
 from topicwire.pipeline.kafka.polling import headers_of, offset_of, partition_of
 from topicwire.pipeline.kafka.range_reader import RangeReader
 from topicwire.pipeline.reading.articles import Article, Deletion, PassedOver, Reading, Unreadable
+from topicwire.pipeline.reading.dates import published_at
 from topicwire.pipeline.reading.messages import ArticleReader
 
 _SAMPLE = 100
@@ -62,12 +64,18 @@ def _describe(reading: Reading | None, reader: ArticleReader) -> str:
         case PassedOver():
             return "passed over, since it is an update that does not hold the text"
     parts = reader.explain(reading)._asdict()
-    return "; ".join(
+    described = [
         f'{name}{f" from {_clipped(part.field)}" if part.field else ""}: "{_clipped(part.value)}"'
         if part.value
         else f"no {name}"
         for name, part in parts.items()
-    )
+    ]
+    return "; ".join([*described, _describe_date(reading)])
+
+
+def _describe_date(article: Article) -> str:
+    seconds = published_at(article.original)
+    return f"date: {datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC" if seconds else "no date"
 
 
 def _clipped(text: str) -> str:

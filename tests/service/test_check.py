@@ -33,7 +33,7 @@ def test_a_new_pipeline_is_described_and_nothing_is_made(make_rig):
     # An archive that lies before the week that counts, and then 100 a day for four days.
     for age in [20 * DAY_MS] * 300 + [number * DAY_MS // 100 for number in range(400, 0, -1)]:
         rig.producer.produce(rig.input, rig.next_article().value, timestamp=now - age)
-    rig.send(rig.next_article(id="x\x1b[2J", title="[red]Oil\u202e rises\x07"))
+    rig.send(rig.next_article(id="x\x1b[2J", title="[red]Oil\u202e rises\x07", published="2026-03-02T10:00+01:00"))
     rig.send(Sent(None, None, None, b'{"id": "a-9", "deleted": true}'))
     rig.send(Sent(None, None, b"gone", None))
     rig.send(Sent(None, None, None, b'{"broken\x1b'))
@@ -48,6 +48,7 @@ def test_a_new_pipeline_is_described_and_nothing_is_made(make_rig):
     ):
         assert expected in shown
     assert 'title from title: "' in shown
+    assert ("date: 2026-03-02 09:00 UTC" in shown, "no date" in shown) == (True, True)
     assert shown.replace("\n", "").isprintable()
     assert "1,000 articles is about 9.9 days, at 101 messages a day" in shown
     assert "keeps input for 30 days" in shown
