@@ -58,14 +58,15 @@ def test_an_event_is_counted_and_named_across_a_crash_and_forces_no_snapshot(rig
     assert (told[0]["label"], bool(told[-1]["label"])) == (None, True)
 
 
-def test_a_replay_gives_each_article_its_date_or_else_its_timestamp(rig):
+def test_a_replay_gives_each_article_its_date_or_else_its_timestamp(make_rig):
+    rig = make_rig(partitions=1)
     for number in range(60):
         sent_at, date = MARCH + number * DAY, MARCH + (number - 30) * DAY if number % 3 else None
         fields = {"published": datetime.fromtimestamp(date, UTC).isoformat()} if date else {}
         rig.send(rig.next_article(**fields)._replace(date=date, timestamp=int(sent_at * 1000)))
     rig.producer.flush()
     label_then_crash(rig)
-    assert "after replaying 160 messages" in rig.drain().log
+    assert "after replaying 60 messages" in rig.drain().log
     check(rig)
 
 
