@@ -133,7 +133,10 @@ def set_back(rig, setback, backup):
     return "reversal" if setback == "upgrade" else None
 
 
-@pytest.mark.parametrize("setback", ["rollback", "expired input", "upgrade", "old backup", "lost journal"])
+@pytest.mark.parametrize(
+    "setback",
+    ["rollback", "expired input", "upgrade", "lost journal", pytest.param("old backup", marks=pytest.mark.long)],
+)
 def test_a_story_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
     rig.drain()
     backup = str(shutil.copytree(rig.state, rig.folder / "backup"))
