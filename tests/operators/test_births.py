@@ -1,15 +1,11 @@
-from functools import partial
+from collections import Counter
 
 import numpy as np
 import pytest
 
-from tests.operators.checks import ALL_CHECKS
-from tests.operators.planted import breaking_story, plant
+from tests.operators.newsroom import Newsroom, share_right, top_ids, trained, words_of
 from topicwire.operators import TopicOperator
-
-
-def top_ids(assignments):
-    return np.array([assignment.topics[0].id for assignment in assignments])
+from topicwire.operators.edits import Name, Pin
 
 
 def retired(operator):
@@ -17,98 +13,87 @@ def retired(operator):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("num_topics", [10, 40])
-def test_a_new_story_soon_has_a_fresh_topic_and_the_rest_keep_theirs(num_topics, seed):
-    texts, subjects, start = breaking_story(seed=seed)
-    operator = TopicOperator(num_topics, seed=seed)
-    operator.process(texts[:start])
+def test_a_new_subject_soon_has_a_fresh_topic_and_the_rest_keep_theirs(seed):
+    operator = trained()
     fresh_id = operator.next_topic_id
-    ids, in_story = top_ids(operator.process(texts[start:])), subjects[start:] == 0
-    assert np.mean(ids[in_story][20:] == fresh_id) > 0.95
-    assert np.mean(ids[~in_story] < fresh_id) > 0.99
-
-    old, new = retired(operator)[-1], operator.catalogue()[-1]
-    assert (new.id, new.born, new.retired) == (fresh_id, old.retired, None)
-    assert set(new.label.split()) <= set(plant().words[:10])
-    assert old.id not in operator.shares()
+    texts, subjects = Newsroom(seed).stream(range(7), 700)
+    ids, is_new = np.array(top_ids(operator.process(texts))), np.equal(subjects, 6)
+    assert set(ids[is_new][:5]) <= {None, fresh_id}
+    assert set(ids[is_new][5:]) == {fresh_id}
+    assert fresh_id not in ids[~is_new]
+    assert not retired(operator)
 
 
-def test_a_duplicate_makes_way_and_its_twin_succeeds_it():
-    texts, subjects, start = breaking_story(before=8000)
-    operator = TopicOperator(8)
-    operator.process(texts[:start])
-    statistics = operator._parts.model.statistics
-    twins = np.argsort(statistics.topic_totals)[[0, -1]]
-    for sums in (statistics.word_topic.T, statistics.topic_totals, statistics.topic_uses, statistics.topic_activity):
-        sums[twins] = sums[twins].mean(axis=0)
-    twin_ids, both = {operator._parts.catalogue.ids[slot] for slot in twins}, statistics.topic_totals[twins].sum()
-    operator.process(texts[row] for row in np.flatnonzero(subjects == 0))
-    [old] = [entry for entry in retired(operator) if entry.successor is not None]
-    assert {old.id, old.successor} == twin_ids
-    assert statistics.topic_totals[twins].max() > 0.95 * both
+def test_subjects_take_their_own_sizes_and_a_small_feed_leaves_most_topics_unused():
+    operator = TopicOperator()
+    texts, subjects = Newsroom().stream([0] * 30 + [1] * 10 + [2] * 3 + [3], 2000)
+    found = operator.process(texts)
+    assert share_right(found, subjects) > 0.98
+    real = sorted(count / 2000 for count in Counter(subjects).values())
+    assert sorted(operator.shares().values()) == pytest.approx(real, abs=0.03)
 
 
-@pytest.mark.parametrize("num_topics", [7, 10])
-def test_a_birth_leaves_the_sums_consistent(num_topics):
-    texts, subjects, start = breaking_story(after=2000)
-    operator = TopicOperator(num_topics)
-    operator.process(texts[:start] + [texts[row] for row in np.flatnonzero(subjects == 0)])
-    assert retired(operator)
-    statistics = operator._parts.model.statistics
-    assert statistics.word_topic.min() >= 0
-    np.testing.assert_allclose(statistics.word_topic.sum(axis=0)[:num_topics], statistics.topic_totals, rtol=1e-3)
-    np.testing.assert_allclose(statistics.word_topic.sum(axis=1), statistics.word_totals, rtol=1e-3)
-    np.testing.assert_allclose(statistics.topic_totals.sum(), statistics.progress["tokens"], rtol=1e-3)
-    np.testing.assert_allclose(statistics.topic_uses.sum(), statistics.progress["uses"], rtol=1e-3)
+def test_an_article_that_no_topic_explains_gets_none_and_bends_none():
+    operator, room = trained(), Newsroom()
+    before, counts = operator.topics(20), operator._model.learner.used_rows()[0].sum(axis=0)
+    strangers = [f"{room.article(100 + number)} {words_of(0)[0]}" for number in range(100)]
+    assert set(top_ids(operator.process(strangers))) == {None}
+    assert operator.topics(20) == before
+    assert (operator._model.learner.used_rows()[0].sum(axis=0) == counts).all()
+    assert operator.infer(strangers[:1], all_topics=True)[0].topics[0].weight > 0.5
 
 
-@pytest.mark.parametrize("num_topics", [4, 8, 30])
-def test_an_unchanging_stream_has_no_births_and_its_ids_settle(num_topics):
-    operator = TopicOperator(num_topics)
-    operator.process(plant(articles=20_000).texts)
-    assert not operator._parts.model.statistics.topic_young_until.any()
-    assert sum(entry.retired > 10_000 for entry in retired(operator)) < 0.05 * num_topics
+def test_an_article_on_two_subjects_lists_both_and_its_headlines_first():
+    operator, room = trained(), Newsroom()
+    [found] = operator.infer([room.article(0) + " " + room.article(1, sentences=5).partition("\n")[2]])
+    assert [topic.label.lower().split(",")[0].split()[0] in words_of(n) for n, topic in enumerate(found.topics)] == [
+        True
+    ] * 2
 
 
-def test_a_surge_in_a_known_subject_is_no_new_story():
-    planted = plant(articles=12_000, mixed=False)
-    surge = [text for text, topic in zip(planted.texts[3000:], planted.main_topics[3000:], strict=True) if topic == 0]
-    operator = TopicOperator(8)
-    operator.process(planted.texts[:3000])
-    issued = operator.next_topic_id
-    operator.process(surge[:200])
-    assert operator._parts.model.statistics.word_heat[:, 1].max() > 10
-    assert operator.next_topic_id == issued
+def test_with_no_slot_free_a_new_subject_displaces_only_an_idle_topic():
+    operator, room = trained(4, num_topics=4), Newsroom()
+    idle = operator.infer([room.article(3)])[0].topics[0].id
+    operator.process(room.stream([0, 1, 2, 3] * 10 + [50], 1000)[0])
+    assert not retired(operator)
+    texts, subjects = room.stream([0, 1, 2, 51], 4000)
+    assert share_right(operator.process(texts)[-200:], subjects[-200:]) > 0.98
+    assert [(entry.id, entry.successor) for entry in retired(operator)] == [(idle, None)]
+    statistics = operator._model.learner.statistics
+    np.testing.assert_allclose(statistics.word_topic.sum(axis=0)[:4], statistics.topic_totals, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("num_topics", "born"), [(2, False), (10, True)])
-def test_a_story_displaces_only_a_topic_smaller_than_itself(num_topics, born):
-    operator = TopicOperator(num_topics)
-    operator.process(breaking_story()[0])
-    assert operator._parts.model.statistics.topic_young_until.any() == born
+@pytest.mark.parametrize("hold", [Pin, lambda topic: Name(topic, "Mine")])
+def test_a_held_topic_is_never_displaced(hold):
+    operator = trained(4, num_topics=4)
+    operator.edit(*map(hold, operator.shares()))
+    assert set(top_ids(operator.process(Newsroom().stream([50], 4000)[0]))) == {None}
+    assert not retired(operator)
 
 
-@pytest.mark.parametrize("check", ALL_CHECKS)
-@pytest.mark.parametrize("max_words", [280, 1000])
-def test_invariants_hold_across_a_birth(check, max_words):
-    texts, make = breaking_story(before=500, after=200)[0], partial(TopicOperator, 9, max_words=max_words)
-    operator = make()
-    operator.process(texts)
-    assert operator._parts.model.statistics.topic_young_until.any()
-    check(make, texts)
+def test_a_big_event_on_a_topics_edge_gets_its_own_and_leaves_that_as_it_was():
+    operator, room = trained(), Newsroom()
+    old = operator.infer([room.article(0)])[0].topics[0]
+    reports = [f"{report} {room.sentence(0)}." for report in room.reports(50, "{} Mount Tarvo eruption {}", 500)]
+    ids = Counter(top_ids(operator.process(reports)))
+    assert ids[old.id] < 5
+    assert operator.infer([room.article(0)])[0].topics[0].label == old.label
 
 
-@pytest.mark.parametrize("half_life", [100, 400])
-def test_an_articles_influence_halves_with_each_half_life(half_life):
-    texts, operator = plant(2, 1000 + half_life, mixed=False).texts, TopicOperator(2, half_life=half_life)
-    operator.process([*texts[:1000], "earlier", *texts[1001:], "later"])
-    words, totals = operator.export().words, operator._parts.model.statistics.word_totals
-    assert totals[words.index("earlier")] / totals[words.index("later")] == pytest.approx(0.5, rel=1e-3)
+def drifting(room, steps=12, articles=400):
+    """A subject whose words give way, a few at a time, to others."""
+    for step in range(1, steps + 1):
+        swaps = dict(zip(words_of(0)[::-1][: step * 100 // steps], words_of(50)[::-1], strict=False))
+        for text in room.stream([0], articles)[0]:
+            yield " ".join(swaps.get(word.lower().strip("."), word) for word in text.replace("\n", " \n ").split(" "))
 
 
-def test_perplexity_rises_with_a_new_story_and_falls_as_it_is_learned():
-    texts, subjects, start = breaking_story()
-    perplexities = np.array([assignment.perplexity for assignment in TopicOperator(10).process(texts)])
-    usual, story = np.median(perplexities[start - 200 : start]), perplexities[subjects == 0]
-    assert story[0] > 10 * usual
-    assert np.median(story[-20:]) < 1.5 * usual
+def test_a_topic_that_drifts_from_its_meaning_gets_a_new_id_unless_it_is_held():
+    def first_id_is_live(*holds):
+        operator, room = trained(), Newsroom()
+        topic = operator.infer([room.article(0)])[0].topics[0].id
+        operator.edit(*(hold(topic) for hold in holds))
+        operator.process([*drifting(room), *room.stream([50], 3000)[0]])
+        return topic in operator.shares()
+
+    assert (first_id_is_live(), first_id_is_live(Pin)) == (False, True)

@@ -6,6 +6,7 @@ from topicwire.operators import compilation
 USE_EVERYTHING = """
 import sys
 from numba.core import event
+from tests.operators.newsroom import Newsroom
 from topicwire.operators import TopicOperator
 from topicwire.operators.compilation import compile_kernels, is_compiled
 from topicwire.operators.edits import Block, Merge, Resize
@@ -13,7 +14,9 @@ from topicwire.operators.edits import Block, Merge, Resize
 print(is_compiled())
 compile_kernels()
 with event.install_recorder("numba:compile") as compilations:
-    operator = TopicOperator(max_words=4)
+    operator = TopicOperator(max_words=300)
+    operator.process(Newsroom().stream(range(3), 100)[0], times=range(100))
+    operator.delete(["a"]), operator.stories(), operator.take_over_from(operator.copy())
     operator.process(["", "Ελλάδα oil", "long " * 100, "中国经济"] * 400, ids=["a", None] * 800, all_topics=True)
     operator.edit(Block(operator.digest("oil")), Merge(0, 1), Resize(3))
     operator = TopicOperator.from_bytes(operator.copy().to_bytes())

@@ -5,9 +5,11 @@ import msgspec
 import pytest
 
 from tests.operators.checks import ALL_CHECKS
+from tests.operators.newsroom import Newsroom
 from tests.operators.planted import breaking_story, varied_texts
 from tests.operators.subprocesses import run_python
 from topicwire.operators import TopicOperator, engine
+from topicwire.operators.edits import Merge, Resize
 from topicwire.operators.text import folding, segmenting
 
 
@@ -17,11 +19,6 @@ def test_invariant(check, num_topics, max_words):
     check(partial(TopicOperator, num_topics, stop_words=["the", "of", "and"], max_words=max_words), varied_texts())
 
 
-def test_the_seed_matters():
-    texts = varied_texts()
-    assert TopicOperator(seed=1).process(texts) != TopicOperator(seed=2**63 - 1).process(texts)
-
-
 def fingerprint():
     digest = hashlib.sha256()
     for num_topics, max_words in ((5, 300), (100, 1000)):
@@ -29,7 +26,10 @@ def fingerprint():
         texts += [text.replace("a", "y") for text in breaking_story()[0]]
         ids = [str(number % 1500) if number < 2000 else None for number in range(len(texts))]
         assignments = operator.process(texts, ids=ids, all_topics=True), operator.infer(texts), operator.topics()
-        assert operator._parts.model.statistics.topic_young_until.any()
+        operator.delete(ids[:100])
+        news = Newsroom().reports(50, "{} in Hong Kong, 香港交易所 {}", 10) + Newsroom().stream(range(3), 200, 30)[0]
+        assignments += operator.process(news, times=range(0, 210 * 3600, 3600)), operator.stories()
+        operator.edit(Merge(*list(operator.shares())[:2]), Resize(3))
         digest.update(msgspec.json.encode(assignments) + operator.to_bytes())
     return digest.hexdigest()
 

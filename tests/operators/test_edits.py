@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from tests.operators.planted import breaking_story, plant
+from tests.operators.planted import plant
 from topicwire.operators import EditError, TopicOperator
 from topicwire.operators.edits import Block, Hide, Merge, Name, Pin, Resize
 
@@ -52,40 +52,12 @@ def test_a_hidden_topic_leaves_assignments_and_goes_on_learning(operator, origin
     assert operator.infer(LATE) == unedited.infer(LATE)
 
 
-def test_a_birth_passes_a_pinned_topic_by():
-    texts, _, start = breaking_story()
-
-    def retired(pins):
-        operator = TopicOperator(12)
-        operator.process(texts[:start])
-        operator.edit(*map(Pin, pins))
-        operator.process(texts[start:])
-        return {entry.id for entry in operator.catalogue() if entry.retired and entry.retired > start}
-
-    first = retired([])
-    assert first
-    assert (second := retired(first))
-    assert not first & second
-    assert not retired(range(12))
-
-
-def test_a_pinned_topic_keeps_its_id_however_far_it_drifts():
-    def ids(pins):
-        operator = TopicOperator(2, half_life=100)
-        operator.process(plant(2, 600, mixed=False).texts)
-        operator.edit(*map(Pin, pins))
-        operator.process([text.replace("ba", "zo") for text in plant(2, 3000, mixed=False, seed=1).texts])
-        return set(operator.shares())
-
-    assert ids([0, 1]) == {0, 1} != ids([])
-
-
 def test_a_merge_gives_one_topic_the_articles_of_both(operator):
     before, shares = tops(operator.infer(LATE)), operator.shares()
     operator.edit(Merge(2, 5))
     assert (entry(operator, 2).retired, entry(operator, 2).successor, entry(operator, 5).retired) == (1200, 5, None)
     assert operator.shares()[5] == pytest.approx(shares[2] + shares[5])
-    assert set(operator.shares()) == set(range(9)) - {2}
+    assert set(operator.shares()) == set(range(8)) - {2}
     assert tops(operator.infer(LATE)) == [5 if topic == 2 else topic for topic in before]
     assert 2 not in tops(operator.process(LATE))
 
@@ -134,8 +106,8 @@ def test_blocking_the_last_word_leaves_a_model_that_works():
     operator.process(["oil"])
     operator.edit(Block(operator.digest("oil")))
     operator = TopicOperator.from_bytes(operator.to_bytes())
-    assert [topic.label for topic in operator.topics()] == ["topic 0", "topic 1"]
-    assert operator.process(["gas"])[0].topics[0].label == "gas"
+    assert operator.vocabulary_size == 0
+    assert operator.process(["gas"])[0].story.articles == 1
 
 
 def test_growing_keeps_the_ids_and_uses_the_new_topics():
@@ -145,7 +117,7 @@ def test_growing_keeps_the_ids_and_uses_the_new_topics():
     ids, before, small = set(operator.shares()), tops(operator.infer(planted.texts)), operator.copy()
     operator.edit(Resize(20))
     assert (operator.options.num_topics, operator.former_sizes) == (20, {8})
-    assert ids < set(operator.shares())
+    assert ids == set(operator.shares())
     assert np.mean(np.equal(tops(operator.infer(planted.texts)), before)) > 0.95
     grown, stayed = (
         np.mean([found.perplexity for found in o.process(planted.texts[1000:])[-500:]]) for o in (operator, small)
@@ -153,21 +125,23 @@ def test_growing_keeps_the_ids_and_uses_the_new_topics():
     assert grown < 0.9 * stayed
 
 
-def test_shrinking_retires_the_least_missed_and_spares_the_pinned():
-    operator = TopicOperator(20)
-    operator.process(EARLY)
-    before, shares = tops(operator.infer(LATE)), operator.shares()
-    smallest = min(shares, key=shares.get)
-    operator.edit(Pin(smallest), Resize(9))
-    live = set(operator.shares())
-    assert (len(live), smallest in live, live < set(shares)) == (9, True, True)
-    successors = {entry.id: entry.successor for entry in operator.catalogue() if entry.retired == 1200}
-    assert successors.keys() >= set(shares) - live
+def test_shrinking_retires_the_least_active_and_spares_the_pinned(operator):
+    before = tops(operator.infer(LATE))
+    operator.process(text for text, topic in zip(LATE, before, strict=True) if topic < 4)
+    operator.edit(Pin(7), Resize(5))
+    assert set(operator.shares()) == {0, 1, 2, 3, 7}
+    assert [(entry(operator, topic).retired > 1200, entry(operator, topic).successor) for topic in (4, 5, 6)] == [
+        (True, None)
+    ] * 3
+    assert tops(operator.infer(LATE)) == [topic if topic in (0, 1, 2, 3, 7) else None for topic in before]
 
-    def heir(topic):
-        return topic if topic in live or topic is None else heir(successors[topic])
 
-    assert np.mean(np.equal(tops(operator.infer(LATE)), list(map(heir, before)))) > 0.95
+def test_shrinking_gives_a_topic_to_its_twin(operator):
+    counts = operator._model.learner.used_rows()[0].copy()
+    counts[:, 1] = counts[:, 0] / 100
+    operator.replace_topics(counts, np.ones(8))
+    operator.edit(Resize(7))
+    assert [(entry.id, entry.successor) for entry in operator.catalogue() if entry.retired] == [(1, 0)]
 
 
 @pytest.mark.parametrize(
@@ -190,7 +164,7 @@ def test_shrinking_retires_the_least_missed_and_spares_the_pinned():
         (Block(1, on=False), "not blocked"),
         (Block("oil"), "by its hash"),
         (Resize(1), "from 2 to 10,000"),
-        (Resize(9000), "times max_words"),
+        (Resize(10_001), "from 2 to 10,000"),
         (Resize(2), "3 topics are pinned"),
     ],
 )
@@ -240,9 +214,10 @@ def test_a_refit_is_matched_subject_by_subject(original):
 def test_random_edits_survive_any_batching_and_restoring(seed):
     rng, texts = random.Random(seed), iter(PLANTED.texts)
     whole, pieces = TopicOperator(6, max_words=200), TopicOperator(6, max_words=200)
+    assert whole.process(EARLY[-100:]) == pieces.process(EARLY[-100:])
     issued = {}
     for _ in range(30):
-        first, second = rng.sample(sorted(whole.shares()), 2)
+        first, second = rng.choices(sorted(whole.shares()), k=2)
         word, on = whole.digest(rng.choice(PLANTED.words[::40])), rng.random() < 0.7
         edit = rng.choice(
             [

@@ -5,6 +5,7 @@ import pytest
 
 from tests.operators.planted import plant
 from topicwire.operators import TopicOperator
+from topicwire.operators.snapshot import dump_model
 from topicwire.operators.text import repeats
 
 TEXTS = plant().texts
@@ -23,7 +24,7 @@ def test_a_repeat_is_labelled_afresh_and_teaches_nothing():
         assert (found.repeat, inferred.repeat, found.articles) == (True, False, len(TEXTS))
         assert (found.topics, found.fit, found.unknown) == (inferred.topics, inferred.fit, inferred.unknown)
     assert operator.export().words == before.export().words
-    assert operator._parts.dump()["model"] == before._parts.dump()["model"]
+    assert dump_model(operator._model) | {"fingerprints": b""} == dump_model(before._model) | {"fingerprints": b""}
 
 
 def test_case_spacing_and_punctuation_are_ignored():
@@ -69,7 +70,7 @@ def test_the_window_is_bounded_and_keeps_what_is_resent(monkeypatch):
     whole, operator = TopicOperator(2), TopicOperator(2)
     expected = whole.process(texts)
     assert [number for number, found in enumerate(expected) if found.repeat] == [*range(50, 600, 50), 601]
-    assert len(whole._parts.window.dump()) <= 8 * 80
+    assert len(whole._model.window.dump()) <= 8 * 80
     for text, assignment in zip(texts, expected, strict=True):
         operator = TopicOperator.from_bytes(operator.to_bytes())
         assert operator.process([text]) == [assignment]
@@ -84,7 +85,7 @@ def test_a_flood_of_one_text_pushes_nothing_out(monkeypatch):
 def test_a_snapshot_holds_sixteen_bytes_an_article_and_no_id():
     operator = TopicOperator(2)
     operator.process(["oil", "gas"], ids=["secret-1", "secret-2"])
-    assert len(operator._parts.window.dump()) == 32
+    assert len(operator._model.window.dump()) == 32
     assert b"secret" not in operator.to_bytes().replace(b"\0", b"")
     assert TopicOperator.from_bytes(operator.to_bytes()).process(["coal"], ids=["secret-2"])[0].repeat
 

@@ -7,10 +7,14 @@ import numpy as np
 import pytest
 
 from tests.operators.planted import plant
-from topicwire.operators import Assignment, SnapshotError, TopicOperator, labelling, parts, topic_operator
+from topicwire.operators import Assignment, SnapshotError, Story, TopicOperator, labelling, model, topic_operator
 from topicwire.operators.envelope import seal, unseal
 
 PLANTED = plant()
+
+
+def filled(byte):
+    return lambda data: bytes([byte]) * len(data)
 
 
 @pytest.fixture
@@ -31,14 +35,14 @@ def test_a_new_operator_has_nothing_to_say():
     operator = TopicOperator(3)
     assert operator.process([]) == []
     assert operator.infer(["oil prices"]) == [Assignment([], tokens=2, fit=0, articles=0, warming_up=True, unknown=2)]
-    assert [(topic.label, topic.words, topic.share) for topic in operator.topics()][2] == ("topic 2", [], 0)
-    assert operator.export().topic_word.shape == (3, 0)
+    assert operator.topics() == operator.catalogue() == operator.stories() == []
+    assert operator.export().topic_word.shape == (0, 0)
 
 
-def test_the_first_usable_article_is_labelled_with_its_own_words():
+def test_the_first_usable_article_has_a_story_and_no_topic():
     *empty, first = TopicOperator().process(["", "the of", "oil oil oil opec opec barrel rose"])
-    assert [(assignment.topics, assignment.articles) for assignment in empty] == [([], 1), ([], 2)]
-    assert (first.topics[0].label, first.tokens, first.fit) == ("oil opec barrel", 7, 0)
+    assert [(assignment.story, assignment.articles) for assignment in empty] == [(None, 1), (None, 2)]
+    assert (first.story, first.topics, first.tokens, first.fit) == (Story(0, None, 1), [], 7, 0)
 
 
 def test_the_warm_up_counts_only_usable_articles():
@@ -67,8 +71,8 @@ def ctrl_c_works():
 
 
 @pytest.mark.usefixtures("ctrl_c_works")
-@pytest.mark.parametrize("max_words", [10, 1000])
-@pytest.mark.parametrize(("module", "step"), [(labelling, "TopicWeight"), (parts, "distinctive_words")])
+@pytest.mark.parametrize("max_words", [100, 1000])
+@pytest.mark.parametrize(("module", "step"), [(labelling, "Story"), (model, "best_words")])
 def test_an_interrupted_batch_leaves_a_model_that_saves_and_goes_on(monkeypatch, max_words, module, step):
     def interrupt(*arguments, real=getattr(module, step), **options):  # noqa: B008
         signal.raise_signal(signal.SIGINT)
@@ -96,7 +100,7 @@ def test_a_handler_of_ctrl_c_may_save_the_model_and_exit(monkeypatch):
     saved, operator, undisturbed = [], TopicOperator(8, max_words=10), TopicOperator(8, max_words=10)
     undisturbed.process(PLANTED.texts[:1])
     signal.signal(signal.SIGINT, save_and_exit)
-    monkeypatch.setattr(labelling, "TopicWeight", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(labelling, "Story", lambda *_: signal.raise_signal(signal.SIGINT))
     with pytest.raises(SystemExit):
         operator.process(PLANTED.texts)
     assert operator.vocabulary_size <= 10
@@ -151,22 +155,16 @@ def test_fit_falls_with_incoherence_and_unknown_words(trained):
 
 
 def test_fit_is_measured_before_learning(trained):
-    novel = "qxz qxz qxz wvu wvu jkl"
-    first, *_, last = trained.process([f"{novel} {number}" for number in range(50)])
-    assert (first.fit, last.fit) == (0, 1)
-    fresh = [PLANTED.texts[0] + " 1"]
+    operator = TopicOperator()
+    first, *_, last = operator.process(PLANTED.texts)
+    assert (first.fit, last.fit > 0.6) == (0, True)
+    fresh = plant(seed=1).texts[:1]
     assert trained.infer(fresh)[0].fit == trained.process(fresh)[0].fit
 
 
-def test_topics_are_ranked_by_distinctive_words(trained):
-    statistics = trained._parts.model.statistics
-    counts = statistics.word_topic[: trained.vocabulary_size, :8].astype(float)
-    words, topics = trained.export().words, trained.topics(top_words=5)
-    rates = np.array([np.mean([word in text.split() for text in PLANTED.texts]) for word in words])
-    elsewhere = rates[:, None] * (1 - counts / counts.sum(axis=1, keepdims=True))
-    probabilities = counts / (counts.sum(axis=0) + trained._parts.model.prior_mass())
-    scores = probabilities**2 / probabilities.sum(axis=1, keepdims=True) / (1 + (elsewhere / 0.03) ** 2)
-    assert [topic.words for topic in topics] == [[words[word] for word in np.argsort(-row)[:5]] for row in scores.T]
+def test_topics_list_their_heaviest_words_and_their_shares(trained):
+    topics, counts = trained.topics(top_words=5), trained._model.learner.used_rows()[0]
+    assert {topic.words[0] for topic in topics} == set(PLANTED.words[:320:40])
     assert [topic.share for topic in topics] == pytest.approx(counts.sum(axis=0) / counts.sum(), abs=1e-4)
     assert all(topic.label == topics[topic.id].label for topic in trained.infer(PLANTED.texts[:1])[0].topics)
     assert trained.topics(top_words=0)[0].words == []
@@ -205,39 +203,43 @@ def test_a_restored_model_keeps_its_stop_words(monkeypatch):
         ("options.max_words", lambda _: 10),
         ("words", lambda words: words[:70]),
         ("stop_words", lambda _: [1]),
-        ("model.articles", lambda _: 3),
+        ("articles", lambda _: 3),
+        ("originals", lambda _: -1),
         ("own_tokenizer", lambda _: 1),
         ("fingerprints", lambda fingerprints: fingerprints[:-1]),
         ("fingerprints", lambda _: bytes(8_000_000)),
-        ("model.word_usage", lambda usage: bytes(len(usage))),
-        ("model.word_usage", lambda usage: b"\x01" * len(usage)),
-        ("labels_due", lambda _: 0),
-        ("catalogue.version", lambda _: 2**64 - 1),
+        ("refresh_due", lambda _: 0),
         ("history", lambda periods: periods[::-1]),
         ("blocked", lambda _: [-1]),
+        ("catalogue.version", lambda _: 2**64 - 1),
         ("catalogue.next_id", lambda _: 3),
         ("catalogue.slots", lambda slots: slots[:1] * len(slots)),
         ("catalogue.slots", lambda slots: slots[1:]),
+        ("catalogue.slots", lambda slots: [None, *slots[1:]]),
         ("catalogue.retired", lambda _: [7]),
-        ("model.ripe", lambda _: 16),
-        ("model.first_used", lambda _: 8),
-        ("model.word_heat", lambda heat: b"\xff" * len(heat)),
-        ("model.vocabulary", lambda _: 10**9),
-        ("model.learned", lambda _: -1),
-        ("model.weight", lambda _: 0.0),
-        ("model.tokens", lambda _: float("nan")),
-        ("model.counts_present", lambda bits: bits[:-1]),
-        ("model.counts", lambda counts: counts[:-4]),
-        ("model.word_totals", lambda totals: b"\xff" * len(totals)),
-        ("model.topic_totals", lambda _: None),
-        ("model", lambda _: {}),
+        ("lexicon.words.values", filled(1)),
+        ("lexicon.totals.values", filled(0)),
+        ("sentences.present", lambda bits: bits[:-1]),
+        ("stories.counters.values", filled(0)),
+        ("stories.counters.values", filled(1)),
+        ("stories.records.values", filled(0)),
+        ("stories.clock.values", filled(255)),
+        ("stories.clusters.cells.values", filled(31)),
+        ("topics.clusters.tags.values", filled(0)),
+        ("topics.clusters.terms.values", filled(1)),
+        ("topics.clusters.slots.values", filled(0)),
+        ("learner.progress.values", filled(0)),
+        ("learner.counts.values", lambda counts: counts[:-4]),
+        ("learner.word_totals.values", filled(255)),
+        ("learner.topic_totals", lambda _: None),
+        ("learner", lambda _: {}),
     ],
 )
 def test_an_intact_snapshot_with_impossible_content_is_refused(trained, path, change):
-    body = parent = unseal("topicwire model", 1, trained.to_bytes())
+    body = parent = unseal("topicwire model", 2, trained.to_bytes())
     *parents, field = path.split(".")
     for name in parents:
         parent = parent[name]
     parent[field] = change(parent[field])
     with pytest.raises(SnapshotError):
-        TopicOperator.from_bytes(seal("topicwire model", 1, body))
+        TopicOperator.from_bytes(seal("topicwire model", 2, body))
