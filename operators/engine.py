@@ -230,12 +230,11 @@ def _learn(
         headline,
     )
     lane = work.places[ORDER, 0]
-    nearest = np.int64(work.places[CHOSEN, lane])
+    nearest = int(np.int64(work.places[CHOSEN, lane]))
     cover, leader = float(scratch.topic_matches[COSINE, nearest]), NONE if lead == NONE else nearest
-    evidence.note_background(topics, scratch.topic_matches, leader)
+    evidence.note_background(topics, scratch.topic_matches, leader, lexicon.totals[0].noted)
     matches, founders = scratch.story_matches, scratch.founders
-    if cover < births.COVERED or lead == NONE:
-        progress.born = births.slot_for_birth(topics, stories, matches, keywords, cover, founders)
+    progress.born = births.slot_for_birth(topics, stories, matches, keywords, cover, lead != NONE, founders)
     teach_story(stories, story, keywords, headline, cover, text)
 
     if progress.born != NONE:

@@ -52,11 +52,20 @@ def label_passage(
 def _assignments(scratch: Scratch, done: int, listed: int, catalogue: Catalogue) -> list[Assignment]:
     weights = _topic_weights(scratch.listed[:listed], catalogue)
     labels = scratch.story_labels[:done].view(LABEL).ravel().tolist()
+    rows = zip(_each_outcome(scratch.outcomes[:done]), labels, strict=True)
     return [
-        Assignment(weights[first:last], *rest, Story(story, displayed(label), articles) if articles else None)
-        for (first, last, story, articles, *rest), label in zip(
-            _each_outcome(scratch.outcomes[:done]), labels, strict=True
+        Assignment(
+            weights[first:last],
+            tokens,
+            fit,
+            articles,
+            warming_up,
+            repeat,
+            unknown,
+            perplexity,
+            Story(story, displayed(label), size) if size else None,
         )
+        for (first, last, story, size, tokens, fit, articles, warming_up, repeat, unknown, perplexity), label in rows
     ]
 
 

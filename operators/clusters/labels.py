@@ -167,7 +167,7 @@ def _has_variant(terms: NDArray[Any], among: int, place: int) -> bool:
     term = terms[place]
     for other in range(TERMS):
         if among >> other & 1:
-            own_bytes, other_bytes = np.int64(term.form_bytes), np.int64(terms[other].form_bytes)
+            own_bytes, other_bytes = term.form_bytes + 0, terms[other].form_bytes + 0
             shorter, stem = min(own_bytes, other_bytes), 0
             while stem < shorter and _byte(term, stem) | CASE_BIT == _byte(terms[other], stem) | CASE_BIT:
                 stem += 1

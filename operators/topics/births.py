@@ -12,7 +12,7 @@ from topicwire.operators.clusters.state import NONE, SLOT_MASK, Clusters
 from topicwire.operators.clusters.terms import offer_terms, pour
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
 from topicwire.operators.kernels.jit import inlined, spliced
-from topicwire.operators.kernels.lanes import LANES, Floats, above, load
+from topicwire.operators.kernels.lanes import LANES, Floats, above, count_above, load
 from topicwire.operators.srem.learning import hand_down, seed_word
 from topicwire.operators.srem.statistics import Statistics
 from topicwire.operators.stories.following import Stories
@@ -20,6 +20,10 @@ from topicwire.operators.text.weighing import TELLING_HEADLINE, Keywords
 from topicwire.operators.topics.state import Topics
 
 COVERED = 0.2  # An article with such a cosine to its topic needs no other.
+# While there are few, a topic may hold several subjects. One that gains this much leaves it, even though it is covered.
+FEW_TOPICS = 32
+SPLITTING_GAIN = 0.6
+NEAR = 0.12  # One founder must be this near, since many faint likenesses add up by chance.
 AKIN = 0.04  # Stories from this cosine may join in a birth.
 MIN_ARTICLES = 3
 STORY_ARTICLES = 3  # A story's gain counts for this many of its articles at most.
@@ -34,23 +38,35 @@ NEWBORN_COVER = 0.3
 
 @inlined
 def slot_for_birth(
-    topics: Topics, stories: Stories, matches: Floats, keywords: Keywords, cover: float, founders: NDArray[np.bool_]
+    topics: Topics,
+    stories: Stories,
+    matches: Floats,
+    keywords: Keywords,
+    cover: float,
+    has_topic: bool,
+    founders: NDArray[np.bool_],
 ) -> int:
     """Mark the stories that would found a topic with this article, and return the slot that they earn, or NONE.
 
     `cover` is the article's cosine with its nearest topic.
     """
-    gain, articles, activity = _find_founders(stories, matches, cover, founders)
-    if articles < MIN_ARTICLES or gain < FIRST_GAIN or not _shares_headline(stories.clusters, keywords, founders):
+    live = 0
+    for block in range(0, topics.clusters.scales.shape[1], LANES):
+        live += count_above(load(topics.clusters.scales, 0, block), 0)
+    is_split = has_topic and cover >= COVERED
+    if is_split and live >= FEW_TOPICS:
         return NONE
-    clusters, found, least, live = topics.clusters, NONE, activity * DISPLACING, 0
+    fullness = live / max(len(topics.clusters.slots), MANY_TOPICS)
+    bar = SPLITTING_GAIN if is_split else FIRST_GAIN + (LAST_GAIN - FIRST_GAIN) * fullness * fullness
+    gain, articles, activity = _find_founders(stories, matches, cover, founders)
+    if articles < MIN_ARTICLES or gain < bar or not _shares_headline(stories.clusters, keywords, founders):
+        return NONE
+    clusters, found, least = topics.clusters, NONE, activity * DISPLACING
     for slot in range(len(clusters.slots)):
-        is_live = clusters.scales[0, slot] > 0
-        own_activity, live = clusters.slots[slot].activity if is_live else -1.0, live + is_live
+        own_activity = clusters.slots[slot].activity if clusters.scales[0, slot] else -1.0
         if own_activity < least and not topics.is_held[slot]:
             found, least = slot, own_activity
-    fullness = live / max(len(clusters.slots), MANY_TOPICS)
-    return found if gain >= FIRST_GAIN + (LAST_GAIN - FIRST_GAIN) * fullness * fullness else NONE
+    return found
 
 
 @inlined
@@ -61,7 +77,7 @@ def _find_founders(
 
     Returns how much nearer they are in all, and their articles and activity with this one.
     """
-    gain, articles, activity = 0.0, 1, 1.0
+    gain, articles, activity, is_near = 0.0, 1, 1.0, False
     for slot in range(len(founders)):
         founders[slot] = False
     for block in range(0, len(founders), LANES):
@@ -71,10 +87,10 @@ def _find_founders(
             story = stories.clusters.slots[slot]
             nearer = matches[COSINE, slot] - max(cover, stories.records[slot].cover)
             if nearer > 0 and story.articles:
-                founders[slot] = True
+                founders[slot], is_near = True, is_near or matches[COSINE, slot] >= NEAR
                 gain += nearer * min(story.articles, STORY_ARTICLES)
                 articles, activity = articles + story.articles, activity + min(story.activity, story.articles)
-    return gain, articles, activity
+    return gain * is_near, articles, activity
 
 
 @inlined

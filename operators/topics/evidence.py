@@ -86,12 +86,12 @@ def rounded(share: float) -> float:
 
 
 @inlined
-def note_background(topics: Topics, matches: Floats, leader: int) -> None:
+def note_background(topics: Topics, matches: Floats, leader: int, articles: int) -> None:
     own = topics.backgrounds[0, max(leader, 0)]
     for block in range(0, topics.backgrounds.shape[1], LANES):
         # The small addition keeps the mean from turning denormal.
         usual, cosine = load(topics.backgrounds, 0, block), load(matches, COSINE, block) + 1e-9
-        store(topics.backgrounds, 0, block, usual + (cosine - usual) * (1 / BACKGROUND_ARTICLES))
+        store(topics.backgrounds, 0, block, usual + (cosine - usual) * (1 / min(articles + 1, BACKGROUND_ARTICLES)))
     if leader != NONE:
         topics.backgrounds[0, leader] = own
 

@@ -1,7 +1,7 @@
 """Generated news with headlines, whose subjects are known."""
 
 import random
-from itertools import product
+from itertools import accumulate, product
 
 from topicwire.operators import TopicOperator
 
@@ -10,12 +10,13 @@ MONDAY = 1_767_571_200.0
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aeiou"]
 _WORDS = ["".join(parts) for parts in product(_SYLLABLES, repeat=3)]
 random.Random(0).shuffle(_WORDS)
-_ZIPF = [1 / rank for rank in range(2, 2002)]
+_ZIPF = list(accumulate(1 / rank for rank in range(2, 2002)))
+_COMMON, _RARE = _WORDS[:2000], _WORDS[-5000:]
 
 
 def words_of(subject):
     """Each subject has 100 words, the commonest first. Subjects from 0 to 999 share none."""
-    return _WORDS[2000 + 100 * subject :][:100]
+    return _WORDS[2000 + 100 * subject : 2100 + 100 * subject]
 
 
 class Newsroom:
@@ -24,7 +25,9 @@ class Newsroom:
 
     def sentence(self, subject, length=10, own_share=0.5):
         own, choices = round(length * own_share), self.random.choices
-        words = choices(words_of(subject), _ZIPF[:100], k=own) + choices(_WORDS[:2000], _ZIPF, k=length - own)
+        words = choices(words_of(subject), cum_weights=_ZIPF[:100], k=own) + choices(
+            _COMMON, cum_weights=_ZIPF, k=length - own
+        )
         self.random.shuffle(words)
         return " ".join(words).capitalize()
 
@@ -39,7 +42,7 @@ class Newsroom:
 
     def reports(self, subject, headline, articles):
         """Articles on one event. Each headline has another word in the place of each `{}`."""
-        return [self.article(subject, headline.format(*self.random.sample(_WORDS[-5000:], 4))) for _ in range(articles)]
+        return [self.article(subject, headline.format(*self.random.sample(_RARE, 4))) for _ in range(articles)]
 
 
 def trained(subjects=6, articles=600, **options):

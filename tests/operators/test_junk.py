@@ -63,7 +63,7 @@ def test_a_feed_of_nothing_but_copies_still_learns():
     room = Newsroom()
     articles = [room.article(subject) for subject in range(3)]
     found = TopicOperator().process([f"{article} ({number})" for number in range(40) for article in articles])
-    assert share_right(found[-3:], range(3)) == 1
+    assert sorted(top_ids(found[-3:])) == [0, 1, 2]
 
 
 def test_one_enormous_article_outweighs_no_topic():

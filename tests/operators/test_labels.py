@@ -62,7 +62,9 @@ def test_a_byline_is_in_no_label():
 
 
 def test_a_label_has_five_words_at_most():
-    labels = labels_after(["Royal Tarvo Bay Harbour Pilots Union Strike Ballot {}"], articles=30)
+    labels = labels_after(
+        [f"Royal Tarvo Bay Harbour Pilots Union Strike Ballot {word}" for word in words_of(0)], articles=30
+    )
     labels += tuple(topic.label for topic in trained(20, 2000).topics())
     assert {len(label.split()) for label in labels} <= {1, 2, 3, 4, 5}
 

@@ -56,7 +56,7 @@ def test_a_loose_match_needs_a_recent_story(days, is_same):
     assert (first.id == second.id) == is_same
 
 
-@pytest.mark.parametrize(("between", "is_same"), [(10, True), (3000, False)])
+@pytest.mark.parametrize(("between", "is_same"), [(10, True), (4000, False)])
 def test_without_dates_stories_age_by_count(between, is_same):
     first, *_, second = TopicOperator().process([HEADLINES[0], *one_offs(between), HEADLINES[1]])
     assert (first.story.id == second.story.id) == is_same
