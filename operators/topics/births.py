@@ -23,7 +23,7 @@ COVERED = 0.2  # An article with such a cosine to its topic needs no other.
 # While there are few, a topic may hold several subjects. One that gains this much leaves it, even though it is covered.
 FEW_TOPICS = 32
 SPLITTING_GAIN = 0.6
-NEAR = 0.12  # One founder must be this near, since many faint likenesses add up by chance.
+NEAR = 0.16  # One founder must be this near, since many faint likenesses add up by chance.
 AKIN = 0.04  # Stories from this cosine may join in a birth.
 MIN_ARTICLES = 3
 STORY_ARTICLES = 3  # A story's gain counts for this many of its articles at most.

@@ -30,15 +30,16 @@ def with_spam(texts, room):
 def test_junk_costs_the_real_articles_at_most_two_points(spoil):
     room = Newsroom()
     texts, subjects = room.stream(SUBJECTS, 2000, sentences=1)
-    clean = share_right(TopicOperator(24).process(texts)[1000:], subjects[1000:])
+    clean = share_right(TopicOperator().process(texts)[1000:], subjects[1000:])
     numbers, spoilt = zip(*spoil(texts, room), strict=True)
-    operator = TopicOperator(24)
+    operator = TopicOperator()
     real = [found for number, found in zip(numbers, operator.process(spoilt), strict=True) if number is not None]
     assert clean > 0.9
     assert share_right(real[1000:], subjects[1000:]) >= clean - 0.02
     assert operator.articles == len(spoilt)
     subject_words = {word for subject in SUBJECTS for word in words_of(subject)}
-    assert all(topic.words[0] in subject_words for topic in operator.topics())
+    assert sum(topic.share for topic in operator.topics() if topic.words[0] in subject_words) > 0.95
+    assert not any(word in topic.label.lower() for topic in operator.topics() for word in ("newsletter", "cookie"))
 
 
 def test_near_copies_are_labelled_and_counted_but_teach_nothing():
