@@ -169,8 +169,6 @@ def _take(
         if story == NONE:
             story = begin_story(stories, article_id, memory.lexicon.totals[0].size)
         join_story(stories, story, reading.keywords, article_id, day)
-        if lead != NONE:
-            evidence.credit_topics(memory.topics, scratch.work, scratch.evidence, lead)
         progress.worded += 1
         progress.originals += not reading.is_copy
         if not reading.is_copy or progress.originals * REPETITIVE < progress.worded:
@@ -178,6 +176,8 @@ def _take(
         if progress.born != NONE:
             newborn, outcome.last = scratch.listed[outcome.first], outcome.first + 1
             newborn.slot, newborn.weight = progress.born, 1
+        elif lead != NONE:
+            evidence.credit_topics(memory.topics, scratch.work, scratch.evidence, lead)
     if story != NONE:
         outcome.story, outcome.story_articles = stories.records[story].id, stories.records[story].articles
         for position in range(0, LABEL_BYTES, BLOCK):

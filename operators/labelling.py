@@ -15,7 +15,7 @@ from topicwire.operators.scratch import OUTCOME, Scratch, scratch_for
 from topicwire.operators.text.passages import Passage
 from topicwire.operators.text.repeats import Ids
 from topicwire.operators.text.tokens import new_tokens, token_capacity
-from topicwire.operators.topics.catalogue import Catalogue
+from topicwire.operators.topics.catalogue import NO_ID, Catalogue
 from topicwire.operators.topics.evidence import SLOT_WEIGHT
 
 
@@ -44,7 +44,7 @@ def label_passage(
         if is_due and done:
             # The last article's topics are as the catalogue has them once that article is learned.
             last = scratch.listed[scratch.outcomes[done - 1]["first"] : listed]
-            assignments[-1].topics = _topic_weights(last, model.catalogue)
+            assignments[-1].topics = [topic for topic in _topic_weights(last, model.catalogue) if topic.id != NO_ID]
             _shown(assignments[-1:], model.catalogue, all_topics)
     return assignments
 

@@ -10,12 +10,17 @@ from numpy.typing import NDArray
 
 from topicwire.operators.clusters import upkeep
 from topicwire.operators.clusters.display import label_of
+from topicwire.operators.clusters.labels import label_space, relabel
+from topicwire.operators.clusters.likeness import nearest
+from topicwire.operators.clusters.profiles import empty_slot
 from topicwire.operators.clusters.ranking import best_words
 from topicwire.operators.clusters.state import NONE
+from topicwire.operators.clusters.terms import pour
 from topicwire.operators.engine import PROGRESS, Limits, Memory
 from topicwire.operators.interrupts import uninterrupted
 from topicwire.operators.options import ModelOptions
 from topicwire.operators.srem.learner import Learner
+from topicwire.operators.srem.learning import hand_down
 from topicwire.operators.stories.roster import copied_stories, new_stories
 from topicwire.operators.text import lexicon
 from topicwire.operators.text.plug_in import TokenizerFunction
@@ -28,6 +33,7 @@ from topicwire.operators.topics.history import History, period_length
 from topicwire.operators.topics.state import new_topics, resized_topics
 
 COMING_OF_AGE = 20  # A topic's words after this many articles are the meaning of its id.
+TWIN_COSINE = 0.8
 _MAX_REFRESH_ARTICLES = 5000
 
 
@@ -109,6 +115,7 @@ class Model:
             in_labels = terms["word"][terms["in_label"]].astype(np.int64)
             self.keep_words(lexicon.surviving_words(self.lexicon, self.options.max_words, in_labels))
         if self.worded >= self.refresh_due:
+            self._merge_twins()
             self.refresh()
         self.window.make_room()
         self.tokenizer.vocabulary.reserve(self.limits.allowance, self.limits.allowance * MAX_WORD_BYTES)
@@ -136,6 +143,30 @@ class Model:
         self.close_period()
         self.describe(self.catalogue.live_slots())
         self.refresh_due = self.worded + min(1 + self.worded // 4, _MAX_REFRESH_ARTICLES)
+
+    def _merge_twins(self) -> None:
+        """Two topics that were born apart may turn out to be one subject. The one with fewer articles retires."""
+        clusters, catalogue = self.topics.clusters, self.catalogue
+        slots = [slot for slot in catalogue.live_slots() if not catalogue.entry(slot).hidden]
+        twins = dict(zip(slots, nearest(clusters, self.words, slots, slots, TWIN_COSINE), strict=True))
+        sizes = clusters.slots["articles"]
+        self.close_period()
+        for slot, twin in twins.items():
+            is_live = twin is not None and catalogue.ids[twin] != NO_ID
+            if is_live and not self.topics.is_held[slot] and (sizes[slot], twin) < (sizes[twin], slot):
+                self.retire(slot, twin)
+
+    def retire(self, slot: int, heir: int | None) -> None:
+        """Without an heir, what the topic has learned leaves the model. The period must have been closed."""
+        clusters = self.topics.clusters
+        if heir is not None:
+            pour(clusters, np.arange(len(clusters.slots)) == slot, clusters, heir, np.empty(self.words, np.int32))
+            clusters.slots["activity"][heir] += clusters.slots["activity"][slot]
+            if relabel(clusters, heir, True, label_space()):
+                self.take_labels([heir])
+        empty_slot(clusters, slot, self.words)
+        hand_down(self.learner.statistics, slot, slot if heir is None else heir)
+        self.catalogue.retire(slot, self.articles, heir)
 
     def describe(self, slots: Sequence[int]) -> None:
         shares, led = self.learner.shares(), self.topics.clusters.slots["articles"]

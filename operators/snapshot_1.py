@@ -72,6 +72,7 @@ def migrated(
     _move_catalogue(model, msgspec.convert(dump["catalogue"], _Catalogue))
     profile_topics(model, None)
     model.topics.period[:] = _dense(old, "topic_period", options.num_topics, np.float64)
+    model.refresh_due = model.worded + model.limits.warm_up
     return model
 
 

@@ -3,15 +3,9 @@
 import unicodedata
 from dataclasses import replace
 
-import numpy as np
-
-from topicwire.operators.clusters.labels import label_space, relabel
-from topicwire.operators.clusters.profiles import empty_slot
-from topicwire.operators.clusters.terms import pour
+from topicwire.operators.clusters.likeness import nearest
 from topicwire.operators.edits import MAX_NAME_CHARACTERS, Block, Edit, EditError, Hide, Merge, Name, Pin, Resize
 from topicwire.operators.model import Model
-from topicwire.operators.srem.learning import hand_down
-from topicwire.operators.topics.matching import nearest_topics
 
 SUCCESSOR_SIMILARITY = 0.2
 
@@ -66,21 +60,8 @@ def _merge(model: Model, topic: int, into: int) -> None:
     if model.catalogue.entry(slot).pinned:
         raise EditError(f"topic {topic} is pinned, and a merge would retire it")
     model.close_period()
-    _retire(model, slot, heir)
+    model.retire(slot, heir)
     model.redefine([heir])
-
-
-def _retire(model: Model, slot: int, heir: int | None) -> None:
-    """Without an heir, what the topic has learned leaves the model."""
-    clusters = model.topics.clusters
-    if heir is not None:
-        pour(clusters, np.arange(len(clusters.slots)) == slot, clusters, heir, np.empty(model.words, np.int32))
-        clusters.slots["activity"][heir] += clusters.slots["activity"][slot]
-        if relabel(clusters, heir, True, label_space()):
-            model.take_labels([heir])
-    empty_slot(clusters, slot, model.words)
-    hand_down(model.learner.statistics, slot, slot if heir is None else heir)
-    model.catalogue.retire(slot, model.articles, heir)
 
 
 def _block(model: Model, digest: int) -> None:
@@ -109,9 +90,9 @@ def _resize(model: Model, num_topics: int) -> None:
     entries = dict(zip(live, model.catalogue.live(), strict=True))
     live.sort(key=lambda slot: (entries[slot].pinned, entries[slot].named, activity[slot]), reverse=True)
     staying, leaving = sorted(live[:num_topics]), live[num_topics:]
-    heirs = nearest_topics(model, leaving, staying, SUCCESSOR_SIMILARITY) if leaving else []
+    heirs = nearest(model.topics.clusters, model.words, leaving, staying, SUCCESSOR_SIMILARITY)
     for slot, heir in zip(leaving, heirs, strict=True):
-        _retire(model, slot, heir)
+        model.retire(slot, heir)
     model.redefine(sorted({heir for heir in heirs if heir is not None}))
     model.resize(options)
 

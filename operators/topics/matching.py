@@ -1,15 +1,13 @@
-"""Finds each topic's counterpart, in another model or among the others in its own."""
+"""Finds each topic's counterpart in another model."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from topicwire.operators.clusters.state import SLOT_MASK, live_cells
 from topicwire.operators.kernels.lanes import Floats
 from topicwire.operators.model import Model
 
 SAME_SUBJECT = 0.5
-_UNIT = 2**20
 
 
 class Match(NamedTuple):
@@ -30,25 +28,6 @@ def match_topics(old: Model, new: Model) -> list[Match]:
         Match(topic, new_ids[row.argmax()] if row.any() else None, round(float(row.max(initial=0)), 3))
         for topic, row in zip(old.catalogue.live_ids(), similarities, strict=True)
     )
-
-
-def nearest_topics(model: Model, slots: list[int], among: list[int], min_similarity: float) -> list[int | None]:
-    """For each of these slots, the most similar of the others, if any is similar enough.
-
-    The result becomes part of the model, so it is reckoned in whole numbers, whose sums no library can reorder.
-    """
-    clusters, cells = model.topics.clusters, model.topics.clusters.cells[: model.words]
-    words, columns = np.nonzero(live_cells(clusters, model.words))
-    owners = cells["tag"][words, columns] & SLOT_MASK
-    parts = np.zeros(cells.shape, np.int64)
-    parts[words, columns] = cells["weight"][words, columns] * clusters.scales[0, owners] * _UNIT
-    nearest: list[int | None] = []
-    for slot in slots:
-        rows, own = words[owners == slot], columns[owners == slot]
-        products = parts[rows] * parts[rows, own][:, None]
-        sums = np.bincount((cells["tag"][rows] & SLOT_MASK).ravel(), products.ravel(), len(clusters.slots))[among]
-        nearest.append(among[sums.argmax()] if sums.max() >= min_similarity * _UNIT**2 else None)
-    return nearest
 
 
 def _directions(model: Model) -> Floats:

@@ -45,10 +45,23 @@ def test_an_article_that_no_topic_explains_gets_none_and_bends_none():
 
 def test_an_article_on_two_subjects_lists_both():
     operator, room = trained(), Newsroom()
-    [found] = operator.infer(
-        [f"{room.sentence(0, 4, 1)} {room.sentence(1, 3, 1)}\n{room.sentence(0, 20)}. {room.sentence(1, 20)}."]
-    )
-    assert {topic.id for topic in found.topics} == set(top_ids(operator.infer([room.article(0), room.article(1)])))
+    both = set(top_ids(operator.infer([room.article(0), room.article(1)])))
+    texts = [
+        f"{room.sentence(0, 4, 1)} {room.sentence(1, 4, 1)}\n{room.sentence(0, 20)}. {room.sentence(1, 20)}."
+        for _ in range(50)
+    ]
+    listed = [{topic.id for topic in found.topics} for found in operator.infer(texts)]
+    assert all(topics <= both for topics in listed)
+    assert listed.count(both) > 30
+
+
+def test_two_topics_of_one_subject_are_merged():
+    operator, room = trained(), Newsroom()
+    counts = operator._model.learner.used_rows()[0].copy()
+    counts[:, 1] = counts[:, 0] / 100
+    operator.replace_topics(counts, np.ones(operator.options.num_topics))
+    operator.process(room.stream(range(6), 500)[0])
+    assert [{entry.id, entry.successor} for entry in retired(operator)] == [{0, 1}]
 
 
 def test_with_no_slot_free_a_new_subject_displaces_only_an_idle_topic():

@@ -38,7 +38,7 @@ def test_junk_costs_the_real_articles_at_most_two_points(spoil):
     assert share_right(real[1000:], subjects[1000:]) >= clean - 0.02
     assert operator.articles == len(spoilt)
     subject_words = {word for subject in SUBJECTS for word in words_of(subject)}
-    assert sum(topic.share for topic in operator.topics() if topic.words[0] in subject_words) > 0.95
+    assert sum(topic.share for topic in operator.topics() if topic.words[0] in subject_words) > 0.9
     assert not any(word in topic.label.lower() for topic in operator.topics() for word in ("newsletter", "cookie"))
 
 

@@ -14,7 +14,7 @@ from topicwire.operators import ModelOptions, TopicOperator
         ({"seed": 2**63}, "seed"),
         ({"seed": True}, "seed"),
         ({"max_words": 0}, "max_words .* 1 to 10,000,000"),
-        ({"num_topics": 10_000}, "set max_words to 100,000 or less"),
+        ({"num_topics": 10_000, "max_words": 200_000}, "set max_words to 100,000 or less"),
         ({"language": None}, "language"),
         ({"language": "en,"}, "language"),
         ({"stop_words": "the"}, "stop_words"),
