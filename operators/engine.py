@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicwire.operators.clusters.profiles import ACTIVITY_STEP, COSINE, fade_activity, match
+from topicwire.operators.clusters.profiles import (
+    ACTIVITY_STEP,
+    COSINE,
+    fade_activity,
+    match,
+    note_closeness,
+)
 from topicwire.operators.clusters.state import LABEL_BYTES, NONE
 from topicwire.operators.kernels.byte_ops import BLOCK, Bytes, copy_block, unsigned
 from topicwire.operators.kernels.jit import hot_kernel, inlined, spliced
@@ -234,7 +240,12 @@ def _learn(
     cover, leader = float(scratch.topic_matches[COSINE, nearest]), NONE if lead == NONE else nearest
     evidence.note_background(topics, scratch.topic_matches, leader, lexicon.totals[0].noted)
     matches, founders = scratch.story_matches, scratch.founders
-    progress.born = births.slot_for_birth(topics, stories, matches, keywords, cover, lead != NONE, founders)
+    is_inside = births.is_insider(topics, nearest, cover)
+    progress.born = births.slot_for_birth(
+        topics, stories, matches, keywords, cover, lead != NONE and is_inside, founders
+    )
+    if stories.records[story].articles > 1:
+        note_closeness(stories.clusters, story, matches[COSINE, story])
     teach_story(stories, story, keywords, headline, cover, text)
 
     if progress.born != NONE:
@@ -244,6 +255,9 @@ def _learn(
         )
     else:
         teaches_counts, teaches_profile = evidence.lessons(topics, nearest, scratch.evidence[evidence.SUPPORT, lane])
+        teaches_profile &= is_inside
+        if teaches_profile:
+            note_closeness(topics.clusters, nearest, cover)
         if teaches_counts:
             learn_topics(model, len(reading.words), work)
         story_articles, words = stories.clusters.slots[story].articles, lexicon.totals[0].size

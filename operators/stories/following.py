@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.clusters.labels import relabel
-from topicwire.operators.clusters.profiles import COSINE, add_keywords, open_slot
+from topicwire.operators.clusters.profiles import COSINE, add_keywords, is_outsider, open_slot
 from topicwire.operators.clusters.state import NONE, Clusters
 from topicwire.operators.clusters.terms import offer_terms
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
@@ -31,6 +31,7 @@ USUAL_KEYWORDS = 20  # Articles with more have more in common by chance, and mus
 # A story's pull falls towards `OLD_PULL`. It is half way there after `FRESH_DAYS` times the root of its articles.
 OLD_PULL = 0.4
 FRESH_DAYS = 1.0
+MEMBER_SHARE = 0.5  # Of its own articles' cosine. A tight story takes in nothing looser.
 NAMED_FROM = 3
 _COVER_ARTICLES = 3
 SLOTS_COMPARED = 16
@@ -54,7 +55,7 @@ def find_story(stories: Stories, matches: Floats, keywords: int, day: float) -> 
             story = stories.records[slot]
             age = abs(day - story.day) / (FRESH_DAYS * math.sqrt(story.articles))
             likeness = matches[COSINE, slot] * (OLD_PULL + (1 - OLD_PULL) / (1 + age))
-            if likeness > bar:
+            if likeness > bar and not is_outsider(stories.clusters, slot, matches[COSINE, slot], MEMBER_SHARE):
                 found, bar = slot, likeness
     return found
 

@@ -18,6 +18,7 @@ MAX_READ = 2000  # Words of one article, so that no long one outweighs many.
 JUNK_SIGHTINGS = 2  # A sentence that so many earlier articles had is junk.
 MIN_SENTENCE_WORDS = 3  # Less recurs by chance, unless it fills a line.
 MIN_FRESH_SHARE = 0.25  # With less of its text in sentences never seen before, an article is a near copy.
+_WORDS_A_BLANK = 5  # A template has no more blanks than this allows. Headlines on one event differ in more.
 _MAX_SENTENCES = 1024
 _WORD_BITS = 2**48 - 1  # No sum of such hashes overflows.
 
@@ -92,7 +93,10 @@ def _hashes(
             familiar, familiar_words = familiar + code * is_familiar, familiar_words + is_familiar
     fills_line = tokens.gaps[start] == LINE and (end == count or tokens.gaps[end] == LINE)
     has_whole = not unknown and words >= (1 if fills_line else MIN_SENTENCE_WORDS)
-    has_familiar = familiar_words >= MIN_SENTENCE_WORDS and 2 * familiar_words > words + unknown
+    has_familiar = (
+        familiar_words >= MIN_SENTENCE_WORDS
+        and _WORDS_A_BLANK * (words + unknown - familiar_words) <= words + unknown + 1
+    )
     return mix(mix(whole, words), 0) * has_whole, mix(mix(familiar, familiar_words), 0) * has_familiar
 
 
