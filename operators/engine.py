@@ -10,7 +10,6 @@ from topicwire.operators.clusters.profiles import (
     COSINE,
     fade_activity,
     match,
-    note_closeness,
 )
 from topicwire.operators.clusters.state import LABEL_BYTES, NONE
 from topicwire.operators.kernels.byte_ops import BLOCK, Bytes, copy_block, unsigned
@@ -23,7 +22,7 @@ from topicwire.operators.srem.workspace import CHOSEN, ORDER
 from topicwire.operators.stories.clock import day_of, tick
 from topicwire.operators.stories.following import Stories, begin_story, find_story, join_story, teach_story
 from topicwire.operators.text.counting import count_words
-from topicwire.operators.text.headlines import read_headline
+from topicwire.operators.text.headlines import Written, read_headline
 from topicwire.operators.text.junk import sift
 from topicwire.operators.text.lexicon import Lexicon, admit_words, note_article
 from topicwire.operators.text.passages import Passage, article_at
@@ -213,56 +212,30 @@ def _find_topics(
 def _learn(
     batch: Batch, article: int, reading: _Reading, length: int, lead: int, story: int, memory: Memory, scratch: Scratch
 ) -> None:
-    stories, topics, model, lexicon, work = (
-        memory.stories,
-        memory.topics,
-        memory.statistics,
-        memory.lexicon,
-        scratch.work,
-    )
-    progress, keywords, text = memory.progress[0], reading.keywords, scratch.text
-    written, first_entry = article_at(batch.passage.written, article)[0], memory.rules.num_stop_words
-    headline = scratch.headline[: keywords.in_headline]
-    read_headline(
-        written,
-        batch.tokens,
-        reading.kept,
-        reading.headline,
-        keywords,
-        lexicon,
-        memory.table,
-        first_entry,
-        memory.phrases,
-        headline,
-    )
+    """Teach the article's story. Then the story gives birth to a topic, or the article teaches its nearest."""
+    stories, topics, model, lexicon = memory.stories, memory.topics, memory.statistics, memory.lexicon
+    progress, keywords, work, text = memory.progress[0], reading.keywords, scratch.work, scratch.text
+    matches, founders, terms = scratch.story_matches, scratch.founders, scratch.headline[: keywords.in_headline]
+    written = Written(article_at(batch.passage.written, article)[0], batch.tokens, reading.kept, reading.headline)
+    read_headline(written, keywords, lexicon, memory.table, memory.rules.num_stop_words, memory.phrases, terms)
+
     lane = work.places[ORDER, 0]
     nearest = int(np.int64(work.places[CHOSEN, lane]))
-    cover, leader = float(scratch.topic_matches[COSINE, nearest]), NONE if lead == NONE else nearest
-    evidence.note_background(topics, scratch.topic_matches, leader, lexicon.totals[0].noted)
-    matches, founders = scratch.story_matches, scratch.founders
-    is_inside = births.is_insider(topics, nearest, cover)
-    progress.born = births.slot_for_birth(
-        topics, stories, matches, keywords, cover, lead != NONE and is_inside, founders
-    )
-    if stories.records[story].articles > 1:
-        note_closeness(stories.clusters, story, matches[COSINE, story])
-    teach_story(stories, story, keywords, headline, cover, text)
-
+    cover, noted = float(scratch.topic_matches[COSINE, nearest]), lexicon.totals[0].noted
+    evidence.note_background(topics, scratch.topic_matches, NONE if lead == NONE else nearest, noted)
+    progress.born = births.slot_for_birth(topics, stories, matches, keywords, cover, lead != NONE, founders)
+    teach_story(stories, story, keywords, terms, matches[COSINE, story], cover, text)
     if progress.born != NONE:
         founders[story] = True
-        births.give_birth(
-            topics, progress.born, stories, matches, founders, headline, model, length, text, scratch.poured
-        )
+        births.give_birth(topics, progress.born, stories, matches, founders, terms, model, length, text, scratch.poured)
     else:
         teaches_counts, teaches_profile = evidence.lessons(topics, nearest, scratch.evidence[evidence.SUPPORT, lane])
-        teaches_profile &= is_inside
-        if teaches_profile:
-            note_closeness(topics.clusters, nearest, cover)
         if teaches_counts:
             learn_topics(model, len(reading.words), work)
         story_articles, words = stories.clusters.slots[story].articles, lexicon.totals[0].size
-        if teaches_profile and evidence.teach_topic(topics, nearest, keywords, headline, story_articles, words, text):
+        if teaches_profile and evidence.teach_topic(topics, nearest, keywords, terms, story_articles, words, text):
             progress.relabelled = nearest
+
     count_article(model, reading.words, length, memory.limits.half_life, work)
     note_article(lexicon, reading.words)
     if not lexicon.totals[0].noted % ACTIVITY_STEP:

@@ -9,13 +9,11 @@ from numpy.typing import NDArray
 from topicwire.operators.clusters.state import END, HOLE, NONE, SLOT_BITS, SLOT_MASK, Clusters
 from topicwire.operators.kernels.byte_ops import unsigned
 from topicwire.operators.kernels.jit import inlined, kernel
-from topicwire.operators.kernels.lanes import LANES, Floats, count_above, load, prefetch, splat, store
+from topicwire.operators.kernels.lanes import LANES, Floats, load, prefetch, splat, store
 from topicwire.operators.text.headlines import clear_term
 from topicwire.operators.text.weighing import Keywords
 
 COSINE, LARGEST_PART = range(2)  # Rows of a table of matches.
-MAX_CLOSENESS = 0.7  # A few articles that are almost the same must not shut out all others.
-_CLOSENESS_ARTICLES = 10
 _GENERATIONS = 2 ** (31 - SLOT_BITS)
 _MAX_GAIN = 2.0**24
 _NEGLIGIBLE = 1e-9
@@ -105,26 +103,6 @@ def measure(clusters: Clusters, slot: int) -> None:
 
 
 @inlined
-def count_live(clusters: Clusters) -> int:
-    live = 0
-    for block in range(0, clusters.scales.shape[1], LANES):
-        live += count_above(load(clusters.scales, 0, block), 0)
-    return live
-
-
-@inlined
-def is_outsider(clusters: Clusters, slot: int, cosine: float, share: float) -> bool:
-    """Whether an article has less than this share of the cosine that the cluster's own articles have had."""
-    return bool(cosine < share * min(clusters.slots[slot].closeness, MAX_CLOSENESS))
-
-
-@inlined
-def note_closeness(clusters: Clusters, slot: int, cosine: float) -> None:
-    record = clusters.slots[slot]
-    record.closeness += (cosine - record.closeness) / min(max(record.articles, 1), _CLOSENESS_ARTICLES)
-
-
-@inlined
 def fade(clusters: Clusters, slot: int, rate: float, words: int) -> None:
     """Let the cluster's next article outweigh its last by this share."""
     record = clusters.slots[slot]
@@ -166,7 +144,7 @@ def empty_slot(clusters: Clusters, slot: int, words: int) -> None:
         _free_cells(clusters.cells, slot, words)
     clusters.tags[slot], clusters.scales[0, slot] = generation << SLOT_BITS | slot, 0
     record = clusters.slots[slot]
-    record.articles = record.activity = record.square = record.gain = record.closeness = 0
+    record.articles = record.activity = record.square = record.gain = 0
     for term in clusters.terms[slot]:
         if term.uses:
             clear_term(term)

@@ -16,7 +16,6 @@ SLOT = np.dtype(
         ("activity", np.float64),  # How many it took lately. It decides which cluster makes room.
         ("square", np.float64),  # Of its weights' length.
         ("gain", np.float64),  # What its next article counts for. As this grows, the earlier ones fade.
-        ("closeness", np.float64),  # The cosine that its last few articles had with it, as they came.
     ]
 )
 # A tag is a slot, with a generation above it. A slot is emptied by giving it the next generation, without a visit to

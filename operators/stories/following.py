@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.clusters.labels import relabel
-from topicwire.operators.clusters.profiles import COSINE, add_keywords, is_outsider, open_slot
+from topicwire.operators.clusters.profiles import COSINE, add_keywords, open_slot
 from topicwire.operators.clusters.state import NONE, Clusters
 from topicwire.operators.clusters.terms import offer_terms
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
@@ -22,6 +22,7 @@ STORY = np.dtype(
         ("founder", np.int64),  # The hash of its first article's id, until another article joins. Then 0.
         ("day", np.float64),  # Of its latest article.
         ("cover", np.float64),  # The cosine of its last few articles with their nearest topics.
+        ("closeness", np.float64),  # And their cosine with the story, as they came.
     ]
 )
 COUNTERS = np.dtype([("next_id", np.int64), ("next_slot", np.int64)])
@@ -31,9 +32,10 @@ USUAL_KEYWORDS = 20  # Articles with more have more in common by chance, and mus
 # A story's pull falls towards `OLD_PULL`. It is half way there after `FRESH_DAYS` times the root of its articles.
 OLD_PULL = 0.4
 FRESH_DAYS = 1.0
-MEMBER_SHARE = 0.5  # Of its own articles' cosine. A tight story takes in nothing looser.
+MEMBER_SHARE = 0.55  # Of its `closeness`, so that a tight story does not drift on loose matches.
+MAX_CLOSENESS = 0.7  # A few articles that are almost the same must not shut out all others.
 NAMED_FROM = 3
-_COVER_ARTICLES = 3
+_COVER_ARTICLES, _CLOSENESS_ARTICLES = 3, 10
 SLOTS_COMPARED = 16
 
 
@@ -55,7 +57,8 @@ def find_story(stories: Stories, matches: Floats, keywords: int, day: float) -> 
             story = stories.records[slot]
             age = abs(day - story.day) / (FRESH_DAYS * math.sqrt(story.articles))
             likeness = matches[COSINE, slot] * (OLD_PULL + (1 - OLD_PULL) / (1 + age))
-            if likeness > bar and not is_outsider(stories.clusters, slot, matches[COSINE, slot], MEMBER_SHARE):
+            is_close = matches[COSINE, slot] >= MEMBER_SHARE * min(story.closeness, MAX_CLOSENESS)
+            if likeness > bar and is_close:
                 found, bar = slot, likeness
     return found
 
@@ -70,9 +73,15 @@ def begin_story(stories: Stories, founder: int, words: int) -> int:
     counters.next_slot = (first + SLOTS_COMPARED) % len(slots)
     open_slot(stories.clusters, slot, words)
     story = stories.records[slot]
-    story.id, story.articles, story.founder, story.day, story.cover = counters.next_id, 0, founder, 0, 0
+    clear_story(story)
+    story.id, story.founder = counters.next_id, founder
     counters.next_id += 1
     return int(slot)
+
+
+@inlined
+def clear_story(story: Any) -> None:
+    story.id = story.articles = story.founder = story.day = story.cover = story.closeness = 0
 
 
 @inlined
@@ -89,13 +98,14 @@ def join_story(stories: Stories, slot: int, keywords: Keywords, article_id: int,
 
 @spliced
 def teach_story(
-    stories: Stories, slot: int, keywords: Keywords, headline: NDArray[Any], cover: float, text: Bytes
+    stories: Stories, slot: int, keywords: Keywords, headline: NDArray[Any], cosine: float, cover: float, text: Bytes
 ) -> None:
     """Learn from an article that has joined, and is no near copy."""
     clusters, story, cluster = stories.clusters, stories.records[slot], stories.clusters.slots[slot]
     cluster.articles += 1
     story.cover += (cover - story.cover) / min(cluster.articles, _COVER_ARTICLES)
     if story.articles > 1:
+        story.closeness += (cosine - story.closeness) / min(max(cluster.articles - 1, 1), _CLOSENESS_ARTICLES)
         add_keywords(clusters, slot, keywords, 1.0)
     # A story of one article keeps no terms, which would be its headline.
     if cluster.articles > 1:

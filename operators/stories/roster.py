@@ -9,9 +9,9 @@ from topicwire.operators.clusters.display import label_of
 from topicwire.operators.clusters.profiles import empty_slot
 from topicwire.operators.clusters.state import live_slots, new_clusters
 from topicwire.operators.clusters.upkeep import copy_clusters, dump_clusters, load_clusters
-from topicwire.operators.kernels.jit import inlined, kernel
+from topicwire.operators.kernels.jit import kernel
 from topicwire.operators.stories.clock import CLOCK
-from topicwire.operators.stories.following import COUNTERS, SLOTS_COMPARED, STORY, Stories
+from topicwire.operators.stories.following import COUNTERS, SLOTS_COMPARED, STORY, Stories, clear_story
 from topicwire.operators.storing import packed, require, unpack
 from topicwire.operators.text.repeats import Ids, id_hash
 
@@ -71,12 +71,7 @@ def drop_stories_of(stories: Stories, ids: Ids, words: int) -> None:
             for slot in range(len(stories.records)):
                 if stories.records[slot].founder == founder:
                     empty_slot(stories.clusters, slot, words)
-                    _clear(stories.records[slot])
-
-
-@inlined
-def _clear(story: Any) -> None:
-    story.id = story.articles = story.founder = story.day = story.cover = 0
+                    clear_story(stories.records[slot])
 
 
 def dump_stories(stories: Stories, words: int) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A headline's words as terms for labels: how each is written, and which shared phrases they form."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,16 +40,22 @@ TERM = np.dtype(
 _TITLE_CASE_SHARE = 0.8
 
 
+class Written(NamedTuple):
+    """An article as written. `kept` are the tokens that were read, and the first `headline` of them the headline's."""
+
+    text: Bytes
+    tokens: Tokens
+    kept: NDArray[np.int32]
+    headline: int
+
+
 def new_headline_terms() -> NDArray[Any]:
     return np.zeros(HEADLINE_WORDS, TERM)
 
 
 @inlined
 def read_headline(
-    written: Bytes,
-    tokens: Tokens,
-    kept: NDArray[np.int32],
-    headline: int,
+    article: Written,
     keywords: Keywords,
     lexicon: Lexicon,
     table: Table,
@@ -58,7 +64,7 @@ def read_headline(
     terms: NDArray[Any],
 ) -> None:
     """Fill in a term for each of the headline's keywords, in order of id to hide their own. Its pairs are sighted."""
-    words = keywords.words[: keywords.in_headline]
+    (written, tokens, kept, headline), words = article, keywords.words[: keywords.in_headline]
     for word in words:
         term = terms[_rank(words, word)]
         clear_term(term)

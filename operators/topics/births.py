@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicwire.operators.clusters.labels import relabel
-from topicwire.operators.clusters.profiles import COSINE, column_of, count_live, is_outsider, open_slot
+from topicwire.operators.clusters.profiles import COSINE, column_of, open_slot
 from topicwire.operators.clusters.state import NONE, SLOT_MASK, Clusters
 from topicwire.operators.clusters.terms import offer_terms, pour
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
 from topicwire.operators.kernels.jit import inlined, spliced
-from topicwire.operators.kernels.lanes import LANES, Floats, above, load
+from topicwire.operators.kernels.lanes import LANES, Floats, above, count_above, load
 from topicwire.operators.srem.learning import hand_down, seed_word
 from topicwire.operators.srem.statistics import Statistics
 from topicwire.operators.stories.following import Stories
@@ -20,11 +20,9 @@ from topicwire.operators.text.weighing import TELLING_HEADLINE, Keywords
 from topicwire.operators.topics.state import Topics
 
 COVERED = 0.2  # An article with such a cosine to its topic needs no other.
-# While there are few topics, one may take in several subjects. So it then learns only from articles with this share
-# of its usual cosine, and a subject that gains this much leaves it, even though it is covered.
+# While there are few, a topic may hold several subjects. One that gains this much leaves it, even though it is covered.
 FEW_TOPICS = 32
-INSIDER_SHARE = 0.7
-SPLITTING_GAIN = 0.6
+SPLITTING_GAIN = 0.3
 NEAR = 0.16  # One founder must be this near, since many faint likenesses add up by chance.
 AKIN = 0.04  # Stories from this cosine may join in a birth.
 MIN_ARTICLES = 3
@@ -36,11 +34,6 @@ MANY_TOPICS = 400
 DISPLACING = 0.3  # With no slot free, a birth displaces a topic that has under this share of its founders' activity.
 NEWBORN_ACTIVITY = 5.0
 NEWBORN_COVER = 0.3
-
-
-@inlined
-def is_insider(topics: Topics, slot: int, cosine: float) -> bool:
-    return count_live(topics.clusters) >= FEW_TOPICS or not is_outsider(topics.clusters, slot, cosine, INSIDER_SHARE)
 
 
 @inlined
@@ -57,7 +50,9 @@ def slot_for_birth(
 
     `cover` is the article's cosine with its nearest topic.
     """
-    live = count_live(topics.clusters)
+    live = 0
+    for block in range(0, topics.clusters.scales.shape[1], LANES):
+        live += count_above(load(topics.clusters.scales, 0, block), 0)
     is_split = has_topic and cover >= COVERED
     if is_split and live >= FEW_TOPICS:
         return NONE
@@ -132,8 +127,7 @@ def give_birth(
     topics.backgrounds[0, slot] = 0
     for story in range(len(founders)):
         if founders[story]:
-            record, own = stories.records[story], clusters.slots[slot]
-            own.closeness = max(own.closeness, matches[COSINE, story])
+            record = stories.records[story]
             record.cover = max(record.cover, matches[COSINE, story], NEWBORN_COVER)
     hand_down(model, slot, slot)
     for word in poured[:count]:

@@ -6,6 +6,7 @@ import pytest
 from tests.operators.newsroom import Newsroom, share_right, top_ids, trained, words_of
 from topicwire.operators import TopicOperator
 from topicwire.operators.edits import Name, Pin
+from topicwire.pipeline.demo.sample import generate_articles
 
 
 def retired(operator):
@@ -53,6 +54,14 @@ def test_an_article_on_two_subjects_lists_both():
     listed = [{topic.id for topic in found.topics} for found in operator.infer(texts)]
     assert all(topics <= both for topics in listed)
     assert listed.count(both) > 30
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_subjects_that_begin_in_one_topic_come_apart(seed):
+    articles = list(generate_articles(700, seed))
+    found = TopicOperator().process([f"{article['title']}\n{article['text']}" for article in articles])
+    pairs = Counter(zip(top_ids(found[400:]), (article["desk"] for article in articles[400:]), strict=True))
+    assert len({topic for (topic, _), _ in pairs.most_common(8)}) == 8
 
 
 def test_two_topics_of_one_subject_are_merged():

@@ -4,7 +4,7 @@ from tests.operators.planted import plant
 from topicwire.operators import TopicOperator
 from topicwire.operators.topics.catalogue import KEPT_ARTICLES, KEPT_ENTRIES, Catalogue
 
-TEXTS = plant().texts
+TEXTS = plant(mixed=False).texts
 
 
 def catalogue_of(topics):

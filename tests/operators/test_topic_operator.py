@@ -10,7 +10,7 @@ from tests.operators.planted import plant
 from topicwire.operators import Assignment, SnapshotError, Story, TopicOperator, labelling, model, topic_operator
 from topicwire.operators.envelope import seal, unseal
 
-PLANTED = plant()
+PLANTED = plant(mixed=False)
 
 
 def filled(byte):
@@ -29,6 +29,15 @@ def test_the_examples_run():
     for outcome in (doctest.testmod(topic_operator), doctest.testfile(str(manual), module_relative=False)):
         assert outcome.attempted
         assert not outcome.failed
+
+
+def test_a_feed_of_two_sentences_learns():
+    sentences = ["Oil, oil, oil: OPEC lifts crude as OPEC meets", "Goal, goal, goal: striker wins cup for striker"]
+    operator = TopicOperator(num_topics=2)
+    operator.process([f"{sentence} ({number})" for number in range(300) for sentence in sentences])
+    [found] = operator.infer(["OPEC and oil"])
+    assert (found.topics[0].weight, found.fit, found.articles, found.warming_up) == (1, 1, 600, False)
+    assert found.topics[0].label.startswith("Oil")
 
 
 def test_a_new_operator_has_nothing_to_say():
