@@ -23,8 +23,11 @@ def edits_for(action: str, arguments: Sequence[str], operator: TopicOperator) ->
             return [Pin(_number(topic), on) for topic in arguments]
         case "hide", [_, *_]:
             return [Hide(_number(topic), on) for topic in arguments]
+        case "block", [_, *_] if on:
+            return [Block(digest) for digest in dict.fromkeys(map(operator.digest, arguments))]
         case "block", [_, *_]:
-            return [Block(digest, on) for digest in dict.fromkeys(map(operator.digest, arguments))]
+            digests = (digest for word in arguments for digest in operator.blocks_on(word) or [operator.digest(word)])
+            return [Block(digest, on=False) for digest in dict.fromkeys(digests)]
         case "merge", [topic, into]:
             return [Merge(_number(topic), _number(into))]
         case "resize", [num_topics]:

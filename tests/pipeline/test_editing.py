@@ -127,3 +127,10 @@ def test_a_slow_command_cannot_save_a_blocked_word_into_a_pruned_place(state):
     with pytest.raises(UserError, match="another command saved"):
         save_plain(store, slow)
     assert [stored.name for stored in store.snapshots()] == [newest]
+
+
+def test_unblocking_any_form_of_a_word_lets_it_in_again():
+    operator = TopicOperator(2)
+    operator.edit(*edits_for("block", ["film", "oil"], operator))
+    operator.edit(*edits_for("unblock", ["Films"], operator))
+    assert operator.blocked == {operator.digest("oil")}
