@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.command import error_line, topicwire
+from topicwire.operators import TopicOperator
 from topicwire.pipeline.demo.sample import generate_articles
 from topicwire.pipeline.editing.actions import edits_for
 from topicwire.pipeline.editing.usage import ACTIONS
