@@ -84,7 +84,7 @@ def test_the_readme_works_word_for_word(tmp_path):
     environment = os.environ | {"PATH": f"{Path(TOPICWIRE).parent}{os.pathsep}{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", commands], cwd=tmp_path, env=environment, check=True, capture_output=True)
     shown = json.loads(re.search(r"```json\n(.*?)```", readme, re.DOTALL)[1])
-    last = json.loads((tmp_path / "labels.jsonl").read_text().splitlines()[-1])
-    assert last == shown | {"model": shown["model"] | {"id": last["model"]["id"]}}
+    written = json.loads((tmp_path / "labels.jsonl").read_text().splitlines()[shown["source"]["line"] - 1])
+    assert written == shown | {"model": shown["model"] | {"id": written["model"]["id"]}}
     assert "Energy" in (tmp_path / "topics.html").read_text()
     exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1])
