@@ -42,7 +42,8 @@ PROGRESS = np.dtype(
         ("relabelled", np.int64),  # The slot of a topic whose label the last article changed, or NONE.
     ]
 )
-REPETITIVE = 10  # A feed with under one original in so many articles has nothing but its near copies to teach.
+# A feed with few originals, and so many articles for each, has nothing but its near copies to teach.
+FEW_ORIGINALS, REPETITIVE = 100, 10
 _ANY_WEIGHT = 1e-9
 
 
@@ -176,7 +177,7 @@ def _take(
         join_story(stories, story, reading.keywords, article_id, day)
         progress.worded += 1
         progress.originals += not reading.is_copy
-        if not reading.is_copy or progress.originals * REPETITIVE < progress.worded:
+        if not reading.is_copy or progress.originals < min(FEW_ORIGINALS, progress.worded / REPETITIVE):
             _learn(batch, article, reading, length, lead, story, memory, scratch)
         if progress.born != NONE:
             newborn, outcome.last = scratch.listed[outcome.first], outcome.first + 1

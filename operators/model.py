@@ -32,7 +32,6 @@ from topicwire.operators.topics.catalogue import NO_ID, WORDS_LISTED, Catalogue
 from topicwire.operators.topics.history import History, period_length
 from topicwire.operators.topics.state import new_topics, resized_topics
 
-COMING_OF_AGE = 20  # A topic's words after this many articles are the meaning of its id.
 TWIN_COSINE = 0.8
 _MAX_REFRESH_ARTICLES = 5000
 
@@ -169,17 +168,17 @@ class Model:
         self.catalogue.retire(slot, self.articles, heir)
 
     def describe(self, slots: Sequence[int]) -> None:
-        shares, led = self.learner.shares(), self.topics.clusters.slots["articles"]
+        shares = self.learner.shares()
         for slot, words in zip(slots, self.best_words(slots, WORDS_LISTED), strict=True):
-            self.catalogue.describe(slot, words, shares.item(slot), self.articles, is_of_age=led[slot] >= COMING_OF_AGE)
+            self.catalogue.describe(slot, words, shares.item(slot), self.articles)
 
     def _describe_newborn(self, slot: int) -> None:
         """By its terms, if it has any. Finding its best words would take a pass over the vocabulary."""
         terms = self.topics.clusters.terms[slot]
         terms = terms[terms["uses"] > 0]
         best = terms["word"][np.argsort(-terms["score"], kind="stable")[:WORDS_LISTED]]
-        words = self.tokenizer.words(best) or self.best_words([slot], WORDS_LISTED)[0]
-        self.catalogue.describe(slot, words, self.learner.shares().item(slot), self.articles, is_of_age=False)
+        words = self.spellings(best) or self.best_words([slot], WORDS_LISTED)[0]
+        self.catalogue.describe(slot, words, self.learner.shares().item(slot), self.articles)
 
     def redefine(self, slots: Sequence[int]) -> None:
         """An edit has changed these topics on purpose, so whatever they now mean, they keep their ids."""
@@ -189,8 +188,16 @@ class Model:
 
     def best_words(self, slots: Sequence[int], count: int) -> list[list[str]]:
         best = best_words(self.topics.clusters, self.words, slots, count)
-        spelled = self.tokenizer.words(best[best >= 0])
+        spelled = self.spellings(best[best >= 0])
         return [spelled[start:end] for start, end in pairwise([0, *accumulate((best >= 0).sum(axis=1).tolist())])]
+
+    def spellings(self, families: NDArray[np.integer]) -> list[str]:
+        """Of each family's singular and plural, the one that is used more."""
+        family_of, totals = self.lexicon.words["family"][: self.words], self.learner.used_rows()[1]
+        shown = np.arange(self.words)
+        commoner = np.flatnonzero(totals > totals[family_of])
+        shown[family_of[commoner]] = commoner
+        return self.tokenizer.words(shown[families])
 
     def share_holds(self) -> None:
         """The catalogue stores the names and pins, and the kernel needs them too."""

@@ -54,6 +54,10 @@ def migrated(
     require(1 <= progress.weight < MAX_WEIGHT and 0 <= progress.weighted_articles < 1e25, "a weight is impossible")
 
     stop_words = stop_words_for(options.language) if options.stop_words is None else tuple(dump["stop_words"])
+    # A stop word can join a phrase, so one that was blocked as a word stays a word.
+    plain = Model(options, (), split).tokenizer
+    plain.blocked = blocked
+    stop_words = tuple(word for word in stop_words if word in dump["stop_words"] or not plain.mentions_blocked(word))
     speller = Model(options, stop_words, split).tokenizer
     speller.blocked = blocked
     spellings = speller.respelled(old_words)
@@ -107,7 +111,7 @@ def _move_usage(model: Model, old: dict[str, Any], progress: _Progress, new_ids:
 
 
 def _move_catalogue(model: Model, old: _Catalogue) -> None:
-    """Each topic keeps its label until it has led an article."""
+    """Each topic keeps its label until its terms call for another."""
     slots: list[Slot | None] = [Slot(slot.entry, None if slot.entry.named else slot.entry.label) for slot in old.slots]
     model.catalogue.load(msgspec.to_builtins(StoredCatalogue(slots, old.retired, old.next_id, old.version)))
     model.catalogue.scrub(model.tokenizer)

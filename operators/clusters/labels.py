@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 from topicwire.operators.clusters.state import LABEL_BYTES, NONE, TERMS, Clusters
 from topicwire.operators.kernels.byte_ops import CASE_BIT, PADDING, Bytes, count_bits, packed, store8, trailing_zeros
 from topicwire.operators.kernels.jit import inlined, kernel
-from topicwire.operators.text.headlines import AFTER, BEFORE, FORM_PARTS, MAX_FORM_BYTES, MAX_JOINT_BYTES
+from topicwire.operators.text.headlines import (
+    AFTER,
+    ALONE,
+    BEFORE,
+    FORM_PARTS,
+    IN_PHRASE,
+    MAX_FORM_BYTES,
+    MAX_JOINT_BYTES,
+)
 
 MAX_WORDS = 5
 STEADY = 0.87  # A label stands while its terms score this share of the best label's.
@@ -45,17 +53,16 @@ def relabel(clusters: Clusters, slot: int, insist: bool, text: Bytes) -> bool:
 
 @inlined
 def _choose(terms: NDArray[Any], text: Bytes) -> int:
-    """The best terms, each with the rest of its phrase, as far as they fit."""
-    present = shared = chosen = 0
+    """The best terms that several headlines had, each with the rest of its phrase, as far as they fit."""
+    shared = chosen = 0
     for place in range(TERMS):
-        present |= (terms[place].uses > 0) << place
         shared |= terms[place].is_shared << place
-    waiting = shared or present
+    waiting = shared
     while waiting:
         best = _best(terms, waiting)
         waiting &= ~(1 << best)
         if not chosen >> best & 1 and not _has_variant(terms, chosen, best):
-            trial = chosen | _phrase(terms, present, best)
+            trial = chosen | _phrase(terms, shared, best)
             length, words = _write(terms, trial, text)
             if words <= MAX_WORDS and length <= LABEL_BYTES and count_bits(trial) <= _MAX_TERMS:
                 chosen = trial
@@ -83,7 +90,7 @@ def _phrase(terms: NDArray[Any], among: int, place: int) -> int:
         last = place
         while last != NONE:
             phrase |= 1 << last
-            last = _neighbour(terms, among & ~phrase, last, side)
+            last = _neighbour(terms, among & ~phrase, last, side) if _is_bound(terms[last], side) else NONE
     return phrase
 
 
@@ -102,28 +109,19 @@ def _cut_phrase(terms: NDArray[Any], phrase: int, place: int, text: Bytes) -> in
 
 @inlined
 def _neighbour(terms: NDArray[Any], among: int, place: int, side: int) -> int:
-    for other in range(TERMS if _is_bound(terms[place], side) else 0):
-        if among >> other & 1 and terms[other].word == terms[place].neighbours[side]:
-            return other
+    """The term on this side, if each is the other's leading neighbour and either is bound to the other. Else NONE."""
+    term = terms[place]
+    for other in range(TERMS if term.bonds[side] else 0):
+        beside = terms[other]
+        if among >> other & 1 and beside.word == term.neighbours[side]:
+            is_mutual = beside.bonds[1 - side] > 0 and beside.neighbours[1 - side] == term.word
+            return other if is_mutual and (_is_bound(term, side) or _is_bound(beside, 1 - side)) else NONE
     return NONE
 
 
 @inlined
 def _is_bound(term: Any, side: int) -> bool:
-    return bool(term.bonds[side] >= PHRASE_SHARE * term.uses)
-
-
-@inlined
-def _linked(terms: NDArray[Any], among: int, place: int, side: int) -> tuple[int, int]:
-    """The term on this side that either of the two is bound to, or NONE; and their joint."""
-    own = _neighbour(terms, among, place, side)
-    if own != NONE:
-        return own, terms[place].joints[side]
-    for other in range(TERMS):
-        term = terms[other]
-        if among >> other & 1 and term.neighbours[1 - side] == terms[place].word and _is_bound(term, 1 - side):
-            return other, term.joints[1 - side]
-    return NONE, 0
+    return bool(term.bonds[side] >= PHRASE_SHARE * term.uses or (term.bonds[side] > 0 and term.joints[side] < 0))
 
 
 @inlined
@@ -134,20 +132,23 @@ def _write(terms: NDArray[Any], left: int, text: Bytes) -> tuple[int, int]:
         place, passed = _best(terms, left), 0
         while True:
             passed |= 1 << place
-            earlier = _linked(terms, left & ~passed, place, BEFORE)[0]
+            earlier = _neighbour(terms, left & ~passed, place, BEFORE)
             if earlier == NONE:
                 break
             place = earlier
         joint, words = _COMMA * (length > 0), words + 1
+        kind = ALONE if _neighbour(terms, left & ~(1 << place), place, AFTER) == NONE else IN_PHRASE
         while place != NONE:
             term, left = terms[place], left & ~(1 << place)
             length = max(length + min(joint, 0), 0)
             while joint > 0:
                 text[length], length, joint = joint & 0xFF, length + 1, joint >> 8
+            form = kind if term.form_bytes[kind] else ALONE
             for part in range(FORM_PARTS):
-                store8(text, length + 8 * part, term.form[part])
-            length += term.form_bytes
-            place, joint = _linked(terms, left, place, AFTER)
+                store8(text, length + 8 * part, term.forms[form * FORM_PARTS + part])
+            length += term.form_bytes[form]
+            place = _neighbour(terms, left, place, AFTER)
+            joint = 0 if place == NONE else term.joints[AFTER]
             words += _breaks(joint)
     return length, words
 
@@ -167,7 +168,7 @@ def _has_variant(terms: NDArray[Any], among: int, place: int) -> bool:
     term = terms[place]
     for other in range(TERMS):
         if among >> other & 1:
-            own_bytes, other_bytes = term.form_bytes + 0, terms[other].form_bytes + 0
+            own_bytes, other_bytes = term.form_bytes[ALONE] + 0, terms[other].form_bytes[ALONE] + 0
             shorter, stem = min(own_bytes, other_bytes), 0
             while stem < shorter and _byte(term, stem) | CASE_BIT == _byte(terms[other], stem) | CASE_BIT:
                 stem += 1
@@ -181,4 +182,4 @@ def _has_variant(terms: NDArray[Any], among: int, place: int) -> bool:
 
 @inlined
 def _byte(term: Any, position: int) -> int:
-    return int(term.form[position >> 3] >> 8 * (position & 7) & 0xFF)
+    return int(term.forms[position >> 3] >> 8 * (position & 7) & 0xFF)

@@ -78,7 +78,7 @@ def load_clusters(clusters: Clusters, dump: dict[str, Any], words: int) -> None:
     unpack(dump["tags"], clusters.tags, "the tags")
     unpack(dump["scales"], clusters.scales[0, :capacity], "the scales")
     unpack(dump["slots"], clusters.slots, "the clusters")
-    unpack(dump["terms"], terms, "the terms", any_value=("form", "joints"))
+    unpack(dump["terms"], terms, "the terms", any_value=("forms", "joints"))
     unpack(dump["labels"], clusters.labels.view(LABEL), "the labels")
     tags, present = cells["tag"], terms[terms["uses"] > 0]
     require(np.all(clusters.tags & SLOT_MASK == np.arange(capacity)), "a tag names another slot")

@@ -17,7 +17,8 @@ from topicwire.operators.text.sorting import is_in_sorted
 
 Digests = NDArray[np.int64]  # In ascending order.
 
-_NEWLINE, _SMALL_S = b"\ns"
+_NEWLINE, _SMALL_S, _SMALL_I, _SMALL_Y = b"\nsiy"
+_ES, _TAKES_ES, _SHORTEST_PLURAL = packed("es"), byte_set(b"hiosxz"), 4
 _MARK, _MIDDLE_DOT = byte_set(b"'\"&:"), packed("·")
 _TURKISH_CASES = """a e ya ye na ne ı i u ü yı yi yu yü nı ni nu nü ın in un ün nın nin nun nün
     da de ta te nda nde dan den tan ten ndan nden la le yla yle daki deki taki teki lı li lu lü lar ler"""
@@ -90,6 +91,12 @@ def _has_blocked_form(blocked: Digests, text: Bytes, start: int, end: int, word:
         store8(word, length, _SUFFIXES[suffix, 0])
         if _is_listed(blocked, word, length + _SUFFIXES[suffix, 1]):
             return True
+    if length > _SHORTEST_PLURAL and load_up_to8(word, length - 2, length) == _ES:
+        stem_end = word[length - 3]
+        word[length - 3] = _SMALL_Y if stem_end == _SMALL_I else stem_end
+        if _TAKES_ES[stem_end] and _is_listed(blocked, word, length - 2):
+            return True
+        word[length - 3] = stem_end
     word[length] = _SMALL_S
     shortest = length - (length > 1 and word[length - 1] == _SMALL_S)
     for _ in range(_MAX_BYTES_TRIED // (length + 1) + 1):

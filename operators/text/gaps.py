@@ -8,14 +8,15 @@ from topicwire.operators.kernels.byte_ops import Bytes, unsigned
 from topicwire.operators.kernels.jit import inlined
 from topicwire.operators.text.runs import CAPITAL, IN_WORD
 
-OVERLAP, SPACE, HYPHEN, PAUSE, SENTENCE, LINE = range(6)
+OVERLAP, SPACE, HYPHEN, PAUSE, SENTENCE, DASH, LINE = range(7)
 
 # Folding and segmenting leave these control characters, which end a word or a URL just as a space does.
 TOUCH_SIGN, PAUSE_SIGN, SENTENCE_SIGN = "\x15", "\x16", "\x17"
-MONEY_SIGN = "\x18"
+MONEY_SIGN, EN_DASH_SIGN, EM_DASH_SIGN = "\x18", "\x1a", "\x1b"
 MIDDLE_DOT_SIGN = "\x19\x19"  # As long as the dot, which goes back in its place inside a Catalan word.
 
 _SIGNS = {"\u2010": "-"} | dict.fromkeys("“”\u05f4", '"') | dict.fromkeys("·\u2027", MIDDLE_DOT_SIGN)
+_SIGNS |= {"–": EN_DASH_SIGN, "—": EM_DASH_SIGN}
 _SENTENCE_END_NAMES = ("FULL STOP", "QUESTION MARK", "EXCLAMATION MARK", "COLON", "DANDA")
 _OTHER_SENTENCE_ENDS = "\u0f0d\u104b\u17d4"  # Tibetan, Burmese and Khmer.
 _TOUCH, _FOREIGN_END, _DOT, _APOSTROPHE = f"{TOUCH_SIGN}{SENTENCE_SIGN}.'".encode()
@@ -39,7 +40,8 @@ def sign_for(separator: str) -> str:
 
 def _gaps_by_byte() -> Bytes:
     gaps = np.full(256, PAUSE, np.uint8)
-    members = {OVERLAP: TOUCH_SIGN, SPACE: " \t", HYPHEN: "-", SENTENCE: ".!?:|" + SENTENCE_SIGN, LINE: "\n\r\v\f"}
+    members = {OVERLAP: TOUCH_SIGN, SPACE: " \t", HYPHEN: "-" + EN_DASH_SIGN, SENTENCE: ".!?:" + SENTENCE_SIGN}
+    members |= {DASH: "|" + EM_DASH_SIGN, LINE: "\n\r\v\f"}
     for gap, characters in members.items():
         gaps[list(characters.encode())] = gap
     return gaps
@@ -49,7 +51,7 @@ def _combinations() -> Bytes:
     """Two gaps in a row make the wider, except that a hyphen with company is a dash."""
     first, second = np.indices((8, 8), np.uint8)
     wider, narrower = np.maximum(first, second), np.minimum(first, second)
-    return np.where((wider == HYPHEN) & (narrower != OVERLAP), np.uint8(PAUSE), wider)
+    return np.where((wider == HYPHEN) & (narrower != OVERLAP), np.uint8(DASH), wider)
 
 
 _GAP, _COMBINED = _gaps_by_byte(), _combinations()
@@ -74,6 +76,8 @@ def _long_gap(scanned: Bytes, start: int, end: int) -> int:
         own = _GAP[scanned[unsigned(position)]]
         if own == SENTENCE and position > start and _is_part_of_dropped_word(scanned, position, end):
             own = PAUSE
+        if own == HYPHEN and _GAP[scanned[position - 1]] == _GAP[scanned[position + 1]] == SPACE:
+            own = DASH
         gap = _COMBINED[unsigned(gap), own]
     return gap
 

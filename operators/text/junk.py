@@ -7,18 +7,19 @@ from numpy.typing import NDArray
 
 from topicwire.operators.kernels.byte_ops import unsigned
 from topicwire.operators.kernels.jit import inlined
-from topicwire.operators.text.gaps import LINE, SENTENCE
+from topicwire.operators.text.gaps import DASH, LINE, SENTENCE
 from topicwire.operators.text.hashing import mix
 from topicwire.operators.text.lexicon import Lexicon, word_hash
+from topicwire.operators.text.runs import DIGIT
 from topicwire.operators.text.sightings import note_sighting, times_seen
 from topicwire.operators.text.string_table import Table
-from topicwire.operators.text.tokens import STOP, Tokens
+from topicwire.operators.text.tokens import STOP, UNKNOWN, Tokens
 
 MAX_READ = 2000  # Words of one article, so that no long one outweighs many.
 JUNK_SIGHTINGS = 2  # A sentence that so many earlier articles had is junk.
-MIN_SENTENCE_WORDS = 3  # Less recurs by chance, unless it fills a line.
+MIN_SENTENCE_WORDS = 3  # Less recurs by chance, unless it fills a line, or ends one after a dash as a site's name does.
 MIN_FRESH_SHARE = 0.25  # With less of its text in sentences never seen before, an article is a near copy.
-_WORDS_A_BLANK = 5  # A template has no more blanks than this allows. Headlines on one event differ in more.
+_WORDS_A_BLANK = 8  # A template has no more blanks, references aside. Headlines on one event differ in more.
 _MAX_SENTENCES = 1024
 _WORD_BITS = 2**48 - 1  # No sum of such hashes overflows.
 
@@ -80,24 +81,29 @@ def _hashes(
 
     The second sees through a template's new names and references. Neither depends on the order of the words.
     """
-    whole = familiar = words = familiar_words = unknown = 0
+    whole = familiar = words = familiar_words = unknown = blanks = 0
     for token in range(start, min(end, start + MAX_READ)):
         word = tokens.words[unsigned(token)]
-        unknown += word != STOP and word < 0
+        unknown += word == UNKNOWN
         if word >= 0:
-            code, is_familiar = (
-                word_hash(table, first_entry + word) & _WORD_BITS,
-                lexicon.words[unsigned(word)].uses > 0,
-            )
+            code = word_hash(table, first_entry + word) & _WORD_BITS
             whole, words = whole + code, words + 1
-            familiar, familiar_words = familiar + code * is_familiar, familiar_words + is_familiar
-    fills_line = tokens.gaps[start] == LINE and (end == count or tokens.gaps[end] == LINE)
-    has_whole = not unknown and words >= (1 if fills_line else MIN_SENTENCE_WORDS)
-    has_familiar = (
-        familiar_words >= MIN_SENTENCE_WORDS
-        and _WORDS_A_BLANK * (words + unknown - familiar_words) <= words + unknown + 1
-    )
+            if lexicon.words[unsigned(word)].uses:
+                familiar, familiar_words = familiar + code, familiar_words + 1
+            else:
+                blanks += not _has_digit(table, first_entry + word)
+    stands_apart = tokens.gaps[start] >= DASH and (end == count or tokens.gaps[end] == LINE)
+    has_whole = not unknown and words >= (1 if stands_apart else MIN_SENTENCE_WORDS)
+    has_familiar = familiar_words >= MIN_SENTENCE_WORDS and _WORDS_A_BLANK * (blanks + unknown) <= words + unknown
     return mix(mix(whole, words), 0) * has_whole, mix(mix(familiar, familiar_words), 0) * has_familiar
+
+
+@inlined
+def _has_digit(table: Table, entry: int) -> bool:
+    found = False
+    for byte in table.spellings[table.starts[entry] : table.starts[entry + 1]]:
+        found |= DIGIT[byte]
+    return found
 
 
 @inlined

@@ -23,7 +23,7 @@ _MAX_ID = 2**62
 class Slot(msgspec.Struct, frozen=True, array_like=True, gc=False):
     entry: CatalogueEntry
     own_label: str | None = None  # What its headlines say, whether or not an editor has named it.
-    meaning: list[str] = []  # Its words when it came of age.
+    meaning: list[str] = []  # Its first words.
 
 
 class StoredCatalogue(msgspec.Struct):
@@ -81,14 +81,13 @@ class Catalogue:
             del self._retired[0]
         self._put(index, None)
 
-    def describe(self, index: int, words: list[str], share: float, articles: int, *, is_of_age: bool) -> None:
-        """Take in a topic's best words. One that has lost the meaning that it came of age with gets a new id."""
+    def describe(self, index: int, words: list[str], share: float, articles: int) -> None:
+        """Take in a topic's best words. One that has lost the meaning that it was born with gets a new id."""
         slot = self._slots[index]
         if _has_strayed(slot, words):
             self.begin(index, articles)
             slot = replace(self._slots[index], own_label=slot.own_label)
-        meaning = slot.meaning or (words if is_of_age else [])
-        self._put(index, Slot(replace(slot.entry, words=words, share=share), slot.own_label, meaning))
+        self._put(index, Slot(replace(slot.entry, words=words, share=share), slot.own_label, slot.meaning or words))
 
     def relabel(self, index: int, label: str | None) -> None:
         self._put(index, replace(self._slots[index], own_label=label))

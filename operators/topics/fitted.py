@@ -12,7 +12,7 @@ from topicwire.operators.clusters.terms import offer_terms
 from topicwire.operators.kernels.jit import kernel
 from topicwire.operators.model import Model
 from topicwire.operators.text.bags import Bags
-from topicwire.operators.text.headlines import FORM_PARTS, MAX_FORM_BYTES, TERM
+from topicwire.operators.text.headlines import ALONE, FORM_PARTS, MAX_FORM_BYTES, TERM
 from topicwire.operators.text.weighing import Keywords
 from topicwire.operators.topics.catalogue import Catalogue
 from topicwire.operators.topics.history import History, even_periods
@@ -44,19 +44,17 @@ def replace_topics(
 
 
 def profile_topics(model: Model, former: Clusters | None) -> None:
-    """Give each live slot the profile that its counts suggest.
+    """Give each live slot the profile and the terms that its counts suggest.
 
-    With the `former` topics of the same stream, each also gets a label, of words that their headlines and the
-    stories' had, as they wrote them.
+    With the `former` topics of the same stream, the terms are words that their headlines and the stories' had, as
+    they wrote them.
     """
     clusters, (counts, word_totals), shares = model.topics.clusters, model.learner.used_rows(), model.learner.shares()
     families = model.lexicon.words["family"][: model.words]
     totals = np.bincount(families, word_totals, model.words) + np.finfo(np.float32).tiny
     known = [] if former is None else [former, model.stories.clusters]
-    in_headlines, terms = (
-        _headline_words(known, model.words),
-        np.concatenate([np.zeros(0, TERM), *(k.terms.ravel() for k in known)]),
-    )
+    in_headlines = _headline_words(known, model.words) if known else np.ones(model.words, np.bool_)
+    terms = np.concatenate([np.zeros(0, TERM), *(each.terms.ravel() for each in known)])
     terms = terms[np.argsort(terms["uses"], kind="stable")]
     term_of = {word: row for row, word in enumerate(terms["word"].tolist()) if terms["uses"][row]}
     for slot in model.catalogue.live_slots():
@@ -89,12 +87,13 @@ def _terms_for(
 ) -> NDArray[np.void]:
     """The term that was used most for each word, or else one with the vocabulary's spelling."""
     terms = np.zeros(len(words), TERM)
-    for place, (word, spelling) in enumerate(zip(words.tolist(), model.tokenizer.words(words), strict=True)):
+    for place, (word, spelling) in enumerate(zip(words.tolist(), model.spellings(words), strict=True)):
         if word in row_of:
             terms[place] = known[row_of[word]]
         elif len(form := spelling.encode()) <= MAX_FORM_BYTES:
-            terms["form"][place] = np.frombuffer(form.ljust(8 * FORM_PARTS, b"\0"), np.int64)
-            terms["word"][place], terms["uses"][place], terms["form_bytes"][place] = word, 1, len(form)
+            terms["forms"][place, :FORM_PARTS] = np.frombuffer(form.ljust(8 * FORM_PARTS, b"\0"), np.int64)
+            terms["word"][place], terms["uses"][place], terms["form_bytes"][place, ALONE] = word, 1, len(form)
+    terms["is_shared"] = terms["uses"] > 0
     return terms
 
 

@@ -34,6 +34,8 @@ def _directions(model: Model) -> Floats:
     """A unit vector for each live topic. A word's counts are scaled so that common words do not dominate."""
     counts, totals = model.learner.used_rows()
     counts = counts[:, model.catalogue.live_slots()]
+    # A newborn's counts are of families of words, and can exceed the word's own total.
+    totals = np.maximum(totals, counts.sum(axis=1))
     tiny = np.finfo(np.float32).tiny
     scaled: Floats = np.divide(counts, np.sqrt(totals + tiny)[:, None], dtype=np.float32)
     scaled /= np.linalg.norm(scaled, axis=0) + tiny

@@ -14,14 +14,14 @@ def catalogue_of(topics):
     return catalogue
 
 
-def described(catalogue, words, articles=10, is_of_age=True):
-    catalogue.describe(0, list(words), 1.0, articles, is_of_age=is_of_age)
+def described(catalogue, words, articles=10):
+    catalogue.describe(0, list(words), 1.0, articles)
     return catalogue.ids[0]
 
 
 def test_a_topic_that_loses_its_meaning_gets_a_new_id():
     catalogue = catalogue_of(1)
-    assert described(catalogue, "xyz", is_of_age=False) == described(catalogue, "abcdefghij") == 0
+    assert described(catalogue, "abcdefghij") == 0
     assert described(catalogue, "klmnopqrsa") == 0
     assert described(catalogue, "klmnopqrst", articles=99) == 1
     old, new = catalogue.entries()

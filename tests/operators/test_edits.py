@@ -94,6 +94,14 @@ def test_a_block_covers_every_spelling_that_the_tokenizer_joins(typed, written):
     assert {word for entry in operator.catalogue() for word in entry.words} <= set(operator.export().words)
 
 
+@pytest.mark.parametrize(("word", "plural"), [("company", "companies"), ("Fox", "Foxes"), ("Bush", "Bushes")])
+def test_a_block_covers_a_plural_in_es(word, plural):
+    operator = TopicOperator(2)
+    operator.edit(Block(operator.digest(word)), Block(operator.digest("jam")))
+    operator.process([f"{plural} James"])
+    assert operator.export().words == ["james"]
+
+
 def test_digests_never_change():
     assert [TopicOperator(2).digest(word) for word in ("oil", "Telecommunications")] == [
         7483646498171407883,

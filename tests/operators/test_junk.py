@@ -60,6 +60,11 @@ def test_copies_of_one_article_name_no_story_and_found_no_topic():
     assert (last.story.articles, last.story.label, last.topics, operator.next_topic_id) == (100, None, [], topics)
 
 
+def test_a_flood_of_copies_does_not_pass_for_a_repetitive_feed():
+    operator, article = trained(articles=200), Newsroom().article(50)
+    assert operator.process([f"{article} ({number})" for number in range(4000)])[-1].topics == []
+
+
 def test_a_feed_of_nothing_but_copies_still_learns():
     room = Newsroom()
     articles = [room.article(subject) for subject in range(3)]

@@ -30,6 +30,8 @@ def labels_after(headlines, articles=12, language="en", body=None):
         ("en", ["{} {}, F-35, {}, AT&T"], ["F-35", "AT&T"]),
         ("de", ["{} im Fußball, {} auf der Straße"], ["Fußball", "Straße"]),
         ("fr", ["{} à l'Assemblée nationale, {}"], ["Assemblée nationale"]),
+        ("fr", ["{} en Côte d'Ivoire, {}"], ["Côte d'Ivoire"]),
+        ("es", ["{} en Castilla y León, {}"], ["Castilla y León"]),
         ("ru", ["{} в Нижнем Новгороде, {}"], ["Нижнем Новгороде"]),
         ("ar", ["{}، الأمم المتحدة، {}"], ["الأمم المتحدة"]),
         ("zh", ["{}，香港交易所，{}"], ["香港交易所"]),
@@ -44,6 +46,29 @@ def test_capitals_come_from_the_text_where_headlines_are_full_of_them():
     for label in labels_after(["Wheat Harvest Fails Across Ukraine {}"], body="the wheat harvest fails across Ukraine"):
         assert "harvest" in label
         assert "Ukraine" in label
+
+
+def test_a_word_in_a_phrase_is_written_as_the_phrase_has_it():
+    for label in labels_after(["Wall Street Rallies: {}"], body="as the streets filled beyond the walls"):
+        assert "Wall Street" in label
+
+
+@pytest.mark.parametrize("ending", [" - Harbour Gazette", " | Gazette", " – Harbour Gazette"])
+def test_a_sites_name_at_the_end_of_titles_is_in_no_label(ending):
+    operator, texts = trained(), Newsroom().stream(range(12), 900)[0]
+    texts[::3] = [text.replace("\n", f"{ending}\n") for text in texts[::3]]
+    assert "Gazette" not in repr(operator.process(texts)[200:])
+
+
+def test_headlines_that_differ_in_one_word_are_no_copies():
+    headlines = [f"Quill inquiry hears witness {word}" for word in words_of(50)[:3]]
+    assert "Quill" in TopicOperator().process(headlines)[-1].story.label
+
+
+def test_the_commoner_of_a_singular_and_a_plural_stands_for_both():
+    operator = trained()
+    operator.process(["Lago", *Newsroom().reports(50, "{} Lagos {}", 20)])
+    assert "lagos" in operator.topics()[-1].words
 
 
 @pytest.mark.parametrize(

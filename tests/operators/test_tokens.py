@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.operators import reference_tokenizer as reference
 from tests.operators.test_tokenizer_rules import texts
 from topicwire.operators.kernels.jit import kernel
-from topicwire.operators.text.gaps import HYPHEN, LINE, OVERLAP, PAUSE, SENTENCE, SPACE
+from topicwire.operators.text.gaps import DASH, HYPHEN, LINE, OVERLAP, PAUSE, SENTENCE, SPACE
 from topicwire.operators.text.passages import start_of
 from topicwire.operators.text.tokenizer import Tokenizer
 from topicwire.operators.text.tokens import (
@@ -79,8 +79,9 @@ def test_capitals_in_any_script():
 GAPS = {
     SPACE: [" ", "   ", "\t", "\u00a0"],
     HYPHEN: ["-", "\u2011"],
-    PAUSE: [", ", "--", " - ", "—", " “", "” ", "'s ", " l'", " a ", " 3.5 ", " 10:30 ", " F. ", " Ж. ", "™ ", "؛ "],
-    SENTENCE: [". ", ".", "! ", "?” ", ": ", " | ", " 1987. ", "'s. ", "。", "। ", "؟ ", "。2020 "],
+    PAUSE: [", ", " “", "” ", "'s ", " l'", " a ", " 3.5 ", " 10:30 ", " F. ", " Ж. ", "™ ", "؛ "],
+    DASH: ["--", " - ", "—", " – ", " | ", " 2026 - "],
+    SENTENCE: [". ", ".", "! ", "?” ", ": ", " 1987. ", "'s. ", "。", "। ", "؟ ", "。2020 "],
     LINE: ["\n", ".\r\n", " 12 \n ", "\u2028"],
 }
 
