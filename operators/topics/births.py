@@ -12,7 +12,7 @@ from topicwire.operators.clusters.state import NONE, SLOT_MASK, Clusters
 from topicwire.operators.clusters.terms import offer_terms, pour
 from topicwire.operators.kernels.byte_ops import Bytes, trailing_zeros, without_lowest
 from topicwire.operators.kernels.jit import inlined, spliced
-from topicwire.operators.kernels.lanes import LANES, Floats, above, count_above, load
+from topicwire.operators.kernels.lanes import LANES, Floats, above, count_above, largest, load, maximum, splat
 from topicwire.operators.srem.learning import hand_down, seed_word
 from topicwire.operators.srem.statistics import Statistics
 from topicwire.operators.stories.following import Stories
@@ -24,7 +24,7 @@ COVERED = 0.2  # An article with such a cosine to its topic needs no other.
 FEW_TOPICS = 32
 SPLITTING_GAIN = 0.3
 NEAR = 0.16  # One founder must be this near, since many faint likenesses add up by chance.
-AKIN = 0.04  # Stories from this cosine may join in a birth.
+AKIN, AKIN_SHARE = 0.04, 0.3  # Stories may join in a birth from this cosine, and this share of the nearest one's.
 MIN_ARTICLES = 3
 STORY_ARTICLES = 3  # A story's gain counts for this many of its articles at most.
 # What a birth must gain in cosines. The bar rises from the first to the second as topics come to fill
@@ -80,8 +80,12 @@ def _find_founders(
     gain, articles, activity, is_near = 0.0, 1, 1.0, False
     for slot in range(len(founders)):
         founders[slot] = False
+    nearest = splat(0)
     for block in range(0, len(founders), LANES):
-        lanes = above(load(matches, COSINE, block), max(AKIN, cover))
+        nearest = maximum(nearest, load(matches, COSINE, block))
+    bar = max(AKIN, AKIN_SHARE * largest(nearest), cover)
+    for block in range(0, len(founders), LANES):
+        lanes = above(load(matches, COSINE, block), bar)
         while lanes:
             slot, lanes = block + trailing_zeros(lanes), without_lowest(lanes)
             story = stories.clusters.slots[slot]

@@ -69,7 +69,7 @@ def test_a_feed_of_nothing_but_copies_still_learns():
     room = Newsroom()
     articles = [room.article(subject) for subject in range(3)]
     found = TopicOperator().process([f"{article} ({number})" for number in range(40) for article in articles])
-    assert sorted(top_ids(found[-3:])) == [0, 1, 2]
+    assert len(set(top_ids(found[-3:])) - {None}) == 3
 
 
 def test_one_enormous_article_outweighs_no_topic():

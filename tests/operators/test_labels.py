@@ -49,7 +49,7 @@ def test_capitals_come_from_the_text_where_headlines_are_full_of_them():
 
 
 def test_a_word_in_a_phrase_is_written_as_the_phrase_has_it():
-    for label in labels_after(["Wall Street Rallies: {}"], body="as the streets filled beyond the walls"):
+    for label in labels_after(["Wall Street Rallies, {}"], body="as the streets filled beyond the walls"):
         assert "Wall Street" in label
 
 

@@ -85,8 +85,8 @@ def test_alpha_learns_which_topics_are_common():
     texts = [text for number, (text, topic) in enumerate(pairs) if topic == 0 or number % 3 == 0]
     operator = TopicOperator(4)
     operator.process(texts)
-    alpha = operator.export().alpha
-    assert alpha.argmax() == operator.infer([planted.words[0]])[0].topics[0].id
+    *_, ids, alpha = operator.export()
+    assert ids[alpha.argmax()] == operator.infer([planted.words[0]])[0].topics[0].id
     assert alpha.max() > 1.25 * np.median(alpha)
 
 
