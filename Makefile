@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# BigARTM has no build for a later Python than 3.11.
+PEERS_PYTHON ?= python3.11
 BIN := .venv/bin
 
 .PHONY: demo compiled test faults bench lint clean
@@ -34,7 +36,7 @@ clean:
 	rm -rf .venv .venv-peers .services build dist *.egg-info
 
 $(BIN)/pip:
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 15) or sys.exit('topicwire needs Python 3.15 or newer: make PYTHON=python3.15')"
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 14) or sys.exit('topicwire needs Python 3.14 or newer: make PYTHON=python3.14')"
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
@@ -46,6 +48,6 @@ $(BIN)/pip:
 	@touch $@ .venv/installed
 
 .venv-peers/installed: benchmarks/grid/peers.txt
-	$(PYTHON) -m venv .venv-peers
+	$(PEERS_PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet --requirement benchmarks/grid/peers.txt
 	@touch $@

@@ -77,6 +77,7 @@ class Batch(NamedTuple):
 
     passage: Passage
     ids: Ids
+    keys: Ids
     times: NDArray[np.float64]
     text: Bytes
     tokens: Tokens
@@ -173,7 +174,7 @@ def _take(
     if is_learned:
         article_id = id_hash(batch.ids, article)
         if story == NONE:
-            story = begin_story(stories, article_id, memory.lexicon.totals[0].size)
+            story = begin_story(stories, article_id, id_hash(batch.keys, article), memory.lexicon.totals[0].size)
         join_story(stories, story, reading.keywords, article_id, day)
         progress.worded += 1
         progress.originals += not reading.is_copy

@@ -10,16 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def checked_ids(ids: Iterable[str | None], count: int | None) -> list[str]:
-    """An id for each of `count` texts, empty where there is none."""
-    return _strings(ids, "ids", count)
-
-
 def with_titles(texts: list[str], titles: Iterable[str | None] | None) -> list[str]:
     """Each text with its title as its first line."""
     if titles is None:
         return texts
-    lines = (" ".join(title.split()) for title in _strings(titles, "titles", len(texts)))
+    lines = (" ".join(title.split()) for title in checked_strings(titles, "titles", len(texts)))
     return [f"{line}\n{text}" if line else text for line, text in zip(lines, texts, strict=True)]
 
 
@@ -41,7 +36,8 @@ def _seconds(time: object) -> float:
     raise TypeError(f"a time must be a datetime, seconds since 1970 or None, not {type(time).__name__}")
 
 
-def _strings(items: Iterable[str | None], name: str, count: int | None) -> list[str]:
+def checked_strings(items: Iterable[str | None], name: str, count: int | None) -> list[str]:
+    """One for each of `count` texts, empty where there is none."""
     listed = ["" if item is None else item for item in items]
     if isinstance(items, str) or not all(map(isinstance, listed, repeat(str))):
         raise TypeError(f"{name} must be an iterable with a str or None for each text")

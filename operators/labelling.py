@@ -28,11 +28,11 @@ _each_outcome, _each_slot_weight = _reader(OUTCOME), _reader(SLOT_WEIGHT)
 
 
 def label_passage(
-    model: Model, passage: Passage, ids: Ids, times: NDArray[np.float64], *, learn: bool, all_topics: bool
+    model: Model, passage: Passage, ids: Ids, keys: Ids, times: NDArray[np.float64], *, learn: bool, all_topics: bool
 ) -> list[Assignment]:
     assignments: list[Assignment] = []
     text = np.empty(2 * len(passage.folded.data) + len(passage.scanned.data), np.uint8)
-    batch = Batch(passage, ids, times, text, new_tokens(token_capacity(passage)))
+    batch = Batch(passage, ids, keys, times, text, new_tokens(token_capacity(passage)))
     min_weight, is_due = 0.0 if all_topics else MIN_WEIGHT, True
     while is_due:
         scratch = scratch_for(model.options.num_topics, model.tokenizer.vocabulary.capacity)

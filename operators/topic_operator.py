@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from topicwire.operators.assignment import Assignment, CatalogueEntry, Story, Topic
 from topicwire.operators.edits import Edit, EditError
 from topicwire.operators.envelope import SnapshotError, seal, unseal_with_version
-from topicwire.operators.inputs import checked_ids, checked_times, with_titles
+from topicwire.operators.inputs import checked_strings, checked_times, with_titles
 from topicwire.operators.labelling import label_passage
 from topicwire.operators.model import Model
 from topicwire.operators.options import ModelOptions
@@ -120,18 +120,19 @@ class TopicOperator:
         texts: Iterable[str],
         *,
         ids: Iterable[str | None] | None = None,
+        keys: Iterable[str | None] | None = None,
         titles: Iterable[str | None] | None = None,
         times: Iterable[datetime | float | None] | None = None,
         all_topics: bool = False,
     ) -> list[Assignment]:
         """Label each text, and learn from it unless it repeats a recent text or revises a recent one of the `ids`.
 
-        `ids`, `titles` and `times` have one item for each text, or None where it has none. Without a title, a text's
-        first line is its headline. A time is a datetime or seconds since 1970. `all_topics` lists the whole mixture,
-        not only the topics that the article bears out.
+        `ids`, `keys`, `titles` and `times` have one item for each text, or None where it has none. A key is another
+        name by which `delete` may know the article, and may recur. Without a title, a text's first line is its headline.
+        A time is a datetime or seconds since 1970. `all_topics` lists the whole mixture.
         """
         try:
-            return self._label(with_titles(checked(texts), titles), ids, times, learn=True, all_topics=all_topics)
+            return self._label(with_titles(checked(texts), titles), ids, keys, times, learn=True, all_topics=all_topics)
         except BaseException:
             # A signal's handler may raise anything. The model is whole after any article, once its upkeep is done.
             if not self._model.is_in_step:
@@ -147,31 +148,34 @@ class TopicOperator:
         all_topics: bool = False,
     ) -> list[Assignment]:
         """Label each text, and change nothing."""
-        return self._label(with_titles(checked(texts), titles), None, times, learn=False, all_topics=all_topics)
+        return self._label(with_titles(checked(texts), titles), None, None, times, learn=False, all_topics=all_topics)
 
     def _label(
         self,
         texts: list[str],
         ids: Iterable[str | None] | None,
+        keys: Iterable[str | None] | None,
         times: Iterable[datetime | float | None] | None,
         *,
         learn: bool,
         all_topics: bool,
     ) -> list[Assignment]:
-        listed_ids = None if ids is None else checked_ids(ids, len(texts))
+        listed_ids = None if ids is None else checked_strings(ids, "ids", len(texts))
+        listed_keys = None if keys is None else checked_strings(keys, "keys", len(texts))
         seconds = checked_times(times, len(texts))
         assignments: list[Assignment] = []
         for passage in self._model.tokenizer.passages(texts):
             part = slice(len(assignments), len(assignments) + len(passage.folded.ends))
             own_ids = NO_IDS if listed_ids is None else packed_ids(listed_ids[part])
+            own_keys = NO_IDS if listed_keys is None else packed_ids(listed_keys[part])
             assignments += label_passage(
-                self._model, passage, own_ids, seconds[part], learn=learn, all_topics=all_topics
+                self._model, passage, own_ids, own_keys, seconds[part], learn=learn, all_topics=all_topics
             )
         return assignments
 
     def delete(self, ids: Iterable[str]) -> None:
-        """Take in that these articles were deleted: drop each story that only one of them made."""
-        roster.drop_stories_of(self._model.stories, packed_ids(checked_ids(ids, None)), self._model.words)
+        """Take in that the articles with these ids or keys were deleted: drop each story that only one of them made."""
+        roster.drop_stories_of(self._model.stories, packed_ids(checked_strings(ids, "ids", None)), self._model.words)
 
     def stories(self) -> list[Story]:
         """The live stories, largest first."""

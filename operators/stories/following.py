@@ -20,6 +20,7 @@ STORY = np.dtype(
         ("id", np.int64),
         ("articles", np.int64),  # Near copies too, which the cluster's own count leaves out.
         ("founder", np.int64),  # The hash of its first article's id, until another article joins. Then 0.
+        ("founder_key", np.int64),  # Likewise of that article's key.
         ("day", np.float64),  # Of its latest article.
         ("cover", np.float64),  # The cosine of its last few articles with their nearest topics.
         ("closeness", np.float64),  # And their cosine with the story, as they came.
@@ -64,7 +65,7 @@ def find_story(stories: Stories, matches: Floats, keywords: int, day: float) -> 
 
 
 @spliced
-def begin_story(stories: Stories, founder: int, words: int) -> int:
+def begin_story(stories: Stories, founder: int, founder_key: int, words: int) -> int:
     """Take the least active of the next few slots for a story with no articles, and return it."""
     counters, slots = stories.counters[0], stories.clusters.slots
     slot = first = counters.next_slot
@@ -74,14 +75,14 @@ def begin_story(stories: Stories, founder: int, words: int) -> int:
     open_slot(stories.clusters, slot, words)
     story = stories.records[slot]
     clear_story(story)
-    story.id, story.founder = counters.next_id, founder
+    story.id, story.founder, story.founder_key = counters.next_id, founder, founder_key
     counters.next_id += 1
     return int(slot)
 
 
 @inlined
 def clear_story(story: Any) -> None:
-    story.id = story.articles = story.founder = story.day = story.cover = story.closeness = 0
+    story.id = story.articles = story.founder = story.founder_key = story.day = story.cover = story.closeness = 0
 
 
 @inlined
@@ -91,8 +92,9 @@ def join_story(stories: Stories, slot: int, keywords: Keywords, article_id: int,
     stories.clusters.slots[slot].activity += 1
     if not story.articles:
         add_keywords(stories.clusters, slot, keywords, 1.0)
+    elif not article_id or article_id != story.founder:
+        story.founder = story.founder_key = 0
     story.articles += 1
-    story.founder *= story.founder == article_id
     story.day = max(story.day, day)
 
 

@@ -53,7 +53,7 @@ def reserve_story_ids(stories: Stories, below: int, drop_from: int | None, words
 
 def drop_lone_stories(stories: Stories, words: int) -> None:
     """Drop every story that a deletion could."""
-    _drop_where(stories, stories.records["founder"] != 0, words)
+    _drop_where(stories, (stories.records["founder"] | stories.records["founder_key"]) != 0, words)
 
 
 def _drop_where(stories: Stories, marked: Any, words: int) -> None:
@@ -64,12 +64,12 @@ def _drop_where(stories: Stories, marked: Any, words: int) -> None:
 
 @kernel
 def drop_stories_of(stories: Stories, ids: Ids, words: int) -> None:
-    """Drop each story that only one of these articles made."""
+    """Drop each story that only one article made, whose id or key is among these."""
     for article in range(len(ids.ends)):
         founder = id_hash(ids, article)
         if founder:
             for slot in range(len(stories.records)):
-                if stories.records[slot].founder == founder:
+                if founder in (stories.records[slot].founder, stories.records[slot].founder_key):
                     empty_slot(stories.clusters, slot, words)
                     clear_story(stories.records[slot])
 
@@ -85,7 +85,7 @@ def dump_stories(stories: Stories, words: int) -> dict[str, Any]:
 
 def load_stories(stories: Stories, dump: dict[str, Any], words: int) -> None:
     load_clusters(stories.clusters, dump["clusters"], words)
-    unpack(dump["records"], stories.records, "the stories", any_value=("founder",))
+    unpack(dump["records"], stories.records, "the stories", any_value=("founder", "founder_key"))
     unpack(dump["counters"], stories.counters, "the stories' counters")
     unpack(dump["clock"], stories.clock, "the clock")
     next_id, next_slot = stories.counters.item()

@@ -11,7 +11,7 @@ from topicwire.pipeline.archive.settings import FitSettings, TuningSettings
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.logs import log
 from topicwire.pipeline.progress_bar import Show
-from topicwire.pipeline.reading.articles import Article
+from topicwire.pipeline.reading.articles import Article, Deletion
 from topicwire.pipeline.reading.files import FileReader
 from topicwire.pipeline.settings import FieldSettings, ModelSettings, flag_name
 from topicwire.pipeline.state import State, new_state, save_plain
@@ -24,7 +24,7 @@ def fit_files(
     reader = FileReader(files, fields)
     _require_empty(store)
     store.check_writable()
-    state = fit_state(articles_of(reader), model, settings)
+    state = fit_state((reading for chunk in reader.chunks() for reading in chunk.readings), model, settings)
     _require_empty(store)  # A service may have started there meanwhile.
     save_plain(store, state)
     operator = state.operator
@@ -50,7 +50,7 @@ def articles_of(reader: FileReader) -> Iterator[Article]:
     return (article for chunk in reader.chunks() for _, article in chunk.articles)
 
 
-def fit_state(articles: Iterable[Article], model: ModelSettings, settings: FitSettings) -> State:
+def fit_state(articles: Iterable[Article | Deletion], model: ModelSettings, settings: FitSettings) -> State:
     """A new model of the articles. Progress goes to standard error, and nothing is saved."""
     warn_of_unused(settings, [settings.algorithm])
     state = new_state(model)
@@ -62,7 +62,7 @@ def fit_state(articles: Iterable[Article], model: ModelSettings, settings: FitSe
     return state
 
 
-def _refit(articles: Iterable[Article], state: State, settings: FitSettings, show: Show) -> None:
+def _refit(articles: Iterable[Article | Deletion], state: State, settings: FitSettings, show: Show) -> None:
     name, entry, model = settings.algorithm, ALGORITHMS[settings.algorithm], state.operator.options
     options = entry.options(model.num_topics, model.seed, settings.thread_count, **settings.given())
     corpus, _ = take_in(articles, state, lambda size: require_memory(name, size, options, other_tables=1), show)

@@ -15,7 +15,7 @@ from topicwire.operators.text.bags import Bags
 from topicwire.pipeline.assigning import assign, warn_of_repeats
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.progress_bar import Show
-from topicwire.pipeline.reading.articles import Article
+from topicwire.pipeline.reading.articles import Article, Deletion
 from topicwire.pipeline.state import State
 
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 2048, 1 << 22
@@ -29,11 +29,12 @@ class Archive(NamedTuple):
     positions: NDArray[np.int64]
 
 
-def learn_once(articles: Iterable[Article], state: State, show: Show) -> Iterator[list[tuple[Article, Assignment]]]:
-    """Put the articles through the state's operator, a batch at a time."""
+def learn_once(articles: Iterable[Article | Deletion], state: State, show: Show) -> Iterator[list[tuple[Article, Assignment]]]:
+    """Put the articles and deletions through the state's operator, a batch at a time."""
     read = 0
-    for batch in _batches(articles):
-        assignments = assign(state.operator, batch, learn=True, all_topics=False)
+    for readings in _batches(articles):
+        assignments = assign(state.operator, readings, learn=True, all_topics=False)
+        batch = [reading for reading in readings if isinstance(reading, Article)]
         state.calendar.note_batch(batch, assignments)
         read += len(batch)
         show(f"Read {read:,} articles", None)
@@ -44,7 +45,7 @@ def learn_once(articles: Iterable[Article], state: State, show: Show) -> Iterato
         raise UserError(cause, "Check the input, and options such as --text-field, --filter and --stop-words.")
 
 
-def take_in(articles: Iterable[Article], state: State, check: Callable[[Size], None], show: Show) -> Archive:
+def take_in(articles: Iterable[Article | Deletion], state: State, check: Callable[[Size], None], show: Show) -> Archive:
     """`check` is given the size so far, and may refuse it.
 
     Word ids change while the vocabulary is bounded, so the texts wait in a file with no name until it is final.
@@ -88,11 +89,11 @@ def _put_aside(texts: list[str], spool: IO[bytes]) -> None:
         ) from error
 
 
-def _batches(articles: Iterable[Article]) -> Iterator[list[Article]]:
+def _batches(articles: Iterable[Article | Deletion]) -> Iterator[list[Article | Deletion]]:
     batch, characters = [], 0
     for article in articles:
         batch.append(article)
-        characters += len(article.text)
+        characters += len(article.text) if isinstance(article, Article) else 0
         if len(batch) == _BATCH_ARTICLES or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0

@@ -28,7 +28,7 @@ class Article(msgspec.Struct, gc=False):
     """`id_may_recur` is set for an id, such as a table's, that another article may well have too.
 
     A row number has an `id_scope`, which stands for the file within which it names one article. `sent_at` is
-    the Kafka message's timestamp, in seconds since 1970.
+    the Kafka message's timestamp, in seconds since 1970, and `key` is what a tombstone for that message would name.
     """
 
     id: str | None
@@ -37,6 +37,7 @@ class Article(msgspec.Struct, gc=False):
     id_may_recur: bool = False
     id_scope: str = ""
     sent_at: float | None = None
+    key: str | None = None
 
 
 class Deletion(msgspec.Struct, gc=False):

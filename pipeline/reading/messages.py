@@ -125,9 +125,13 @@ class ArticleReader:
             return Unreadable(Reason.NO_TEXT, f"{lack} (fields found: {fields_found(item)}); name it with --text-field")
         return Article(identifier.value or None, f"{title.value}\n{text.value}", item)
 
+    def name_in_key(self, key: bytes | None) -> str | None:
+        """The id that a key holds, or else its text."""
+        return (key and id_in_key(key, self._fields)) or key_text(key)
+
     def deleted_id(self, deletion: Deletion, key: bytes | None) -> str | None:
         """The id of the article that is taken down, from the message or else from its key."""
-        return deletion.id or (key and id_in_key(key, self._fields)) or key_text(key)
+        return deletion.id or self.name_in_key(key)
 
     def explain(self, article: Article) -> Parts:
         """What was taken for each part of an article, and from which field."""

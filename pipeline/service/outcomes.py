@@ -22,7 +22,7 @@ from topicwire.pipeline.reading.articles import (
     Tombstone,
     Unreadable,
 )
-from topicwire.pipeline.reading.messages import ArticleReader
+from topicwire.pipeline.reading.messages import ArticleReader, key_text
 from topicwire.pipeline.state import State
 
 _SKIPPED = Unreadable(Reason.SKIPPED, "an operator stepped over it")
@@ -74,10 +74,12 @@ def _read(
 
 
 def _completed(reading: Reading, message: Message, reader: ArticleReader) -> Reading:
-    """Give an article its message's timestamp, and a deletion the id in its key."""
+    """Give an article its message's timestamp and key, and a deletion the id in its key."""
     if type(reading) is Article:
         if (milliseconds := message.timestamp()[1]) > 0:
             reading.sent_at = milliseconds / 1000
+        if (key := message.key()) and key_text(key) != reading.id:
+            reading.key = reader.name_in_key(key)
     elif isinstance(reading, Deletion) and not reading.id:
         reading.id = reader.deleted_id(reading, message.key())
         if not (reading.id or isinstance(reading, Tombstone)):

@@ -1,4 +1,3 @@
-import subprocess
 import sys
 
 import msgspec
@@ -9,10 +8,8 @@ from tests.service.news import lone_report
 from topicwire.operators import TopicOperator
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="Quix Streams needs rocksdict, which has no build for it")
 def test_two_runs_label_as_one_operator_would(make_rig):
-    trial = subprocess.run([sys.executable, "-m", "pip", "install", "--dry-run", "rocksdict"], capture_output=True)
-    if b"No matching distribution" in trial.stderr:
-        pytest.skip("Quix Streams needs rocksdict, which has no build for this Python")
     packages = packages_apart("quixstreams", "quixstreams==3.28.2")
     rig = make_rig(partitions=1)
     rig.create_topic(rig.output)

@@ -145,6 +145,14 @@ def test_a_deletion_drops_a_story_that_only_that_article_made():
     assert not operator._model.stories.clusters.cells["weight"][own_words].any()
 
 
+def test_a_deletion_may_name_the_key():
+    operator, room = trained(), Newsroom()
+    texts = [room.article(60), room.article(61), room.article(62), *room.reports(50, ERUPTION, 2)]
+    operator.process(texts, ids=[None, "own", None, None, None], keys=["a", "b", "c", "d", "d"])
+    operator.delete(["a", "b", "d"])
+    assert [found.story is None for found in operator.infer(texts)] == [True, True, False, False, False]
+
+
 def test_deletions_and_story_ids_outlast_a_rollback():
     older, room = trained(), Newsroom()
     lone = room.article(60)

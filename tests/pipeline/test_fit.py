@@ -136,3 +136,14 @@ def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path, monkeypatc
 def test_the_service_imports_no_algorithm():
     code = "import sys, topicwire.pipeline.cli, topicwire.pipeline.service.supervisor; print(*sys.modules)"
     assert [name for name in run_python(code).split() if ".batch." in name] == []
+
+
+@pytest.mark.parametrize("algorithm", ["srem", "refined"])
+def test_a_delete_event_in_the_archive_drops_its_story(tmp_path, algorithm):
+    lone = {"id": "lone", "title": "Quibble sues Zorblat", "text": "Libel writ served."}
+    lines = [*generate_articles(60), lone, {"id": "lone", "deleted": True}]
+    (tmp_path / "archive.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    topicwire("fit", tmp_path / "archive.jsonl", "--state", tmp_path / "state", "--num-topics", 4, "--algorithm", algorithm)
+    operator = require_newest(Store(str(tmp_path / "state"))).operator
+    assert operator.articles == 61
+    assert operator.infer([lone["title"]])[0].story is None

@@ -102,6 +102,16 @@ def test_deletions_take_effect_in_their_place_and_once(rig, batch_size):
     check(rig, twice=rig.sent)
 
 
+def test_a_tombstone_drops_the_story_of_an_article_that_has_only_a_key(rig):
+    for name in ("gone", "kept"):
+        fields = {field: lone_report(name)[field] for field in ("title", "text")}
+        rig.send(Sent(name, "\n".join(fields.values()), name.encode(), json.dumps(fields).encode()))
+    rig.send_deletion("gone", as_event=False)
+    rig.producer.flush()
+    rig.drain()
+    assert live_ids(rig) == {stories(rig)["kept"]["id"]}
+
+
 def test_a_deletion_outlasts_a_rollback(rig):
     send(rig, lone_report("libel"), report_on("volcano", 0), report_on("volcano", 1))
     rig.drain()
