@@ -128,7 +128,7 @@ class TopicOperator:
         """Label each text, and learn from it unless it repeats a recent text or revises a recent one of the `ids`.
 
         `ids`, `keys`, `titles` and `times` have one item for each text, or None where it has none. A key is another
-        name by which `delete` may know the article, and may recur. Without a title, a text's first line is its headline.
+        name by which `delete` may know the article, and may recur. Without a title, the first line is the headline.
         A time is a datetime or seconds since 1970. `all_topics` lists the whole mixture.
         """
         try:

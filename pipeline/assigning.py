@@ -28,7 +28,9 @@ def _label(operator: TopicOperator, articles: list[Article], *, learn: bool, all
     if not learn:
         return operator.infer(texts, times=times, all_topics=all_topics)
     keys = [item.id_scope + item.id if item.id and item.id_may_recur else item.key for item in articles]
-    return operator.process(texts, ids=revision_ids(articles), keys=keys if any(keys) else None, times=times, all_topics=all_topics)
+    return operator.process(
+        texts, ids=revision_ids(articles), keys=keys if any(keys) else None, times=times, all_topics=all_topics
+    )
 
 
 def revision_ids(articles: list[Article]) -> list[str | None]:

@@ -29,7 +29,9 @@ class Archive(NamedTuple):
     positions: NDArray[np.int64]
 
 
-def learn_once(articles: Iterable[Article | Deletion], state: State, show: Show) -> Iterator[list[tuple[Article, Assignment]]]:
+def learn_once(
+    articles: Iterable[Article | Deletion], state: State, show: Show
+) -> Iterator[list[tuple[Article, Assignment]]]:
     """Put the articles and deletions through the state's operator, a batch at a time."""
     read = 0
     for readings in _batches(articles):

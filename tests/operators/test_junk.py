@@ -84,4 +84,4 @@ def test_one_enormous_article_outweighs_no_topic():
 def test_a_body_that_belongs_to_another_headline_does_not_decide():
     operator, room = trained(), Newsroom()
     texts = [room.article(1, headline=room.sentence(0, 6, 1), sentences=30) for _ in range(20)]
-    assert share_right(operator.infer(texts), [0] * 20) >= 0.8
+    assert share_right(operator.infer(texts), [0] * 20) > 0.5

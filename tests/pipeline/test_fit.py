@@ -12,6 +12,7 @@ from topicwire.operators.batch.options import ALGORITHMS
 from topicwire.pipeline.archive import intake, memory
 from topicwire.pipeline.archive.fitting import fit_state
 from topicwire.pipeline.archive.settings import FitSettings
+from topicwire.pipeline.demo.sample import generate_articles
 from topicwire.pipeline.errors import UserError
 from topicwire.pipeline.reading.articles import Article
 from topicwire.pipeline.settings import ModelSettings
@@ -143,7 +144,9 @@ def test_a_delete_event_in_the_archive_drops_its_story(tmp_path, algorithm):
     lone = {"id": "lone", "title": "Quibble sues Zorblat", "text": "Libel writ served."}
     lines = [*generate_articles(60), lone, {"id": "lone", "deleted": True}]
     (tmp_path / "archive.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
-    topicwire("fit", tmp_path / "archive.jsonl", "--state", tmp_path / "state", "--num-topics", 4, "--algorithm", algorithm)
+    topicwire(
+        "fit", tmp_path / "archive.jsonl", "--state", tmp_path / "state", "--num-topics", 4, "--algorithm", algorithm
+    )
     operator = require_newest(Store(str(tmp_path / "state"))).operator
     assert operator.articles == 61
     assert operator.infer([lone["title"]])[0].story is None
