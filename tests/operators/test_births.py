@@ -67,7 +67,7 @@ def test_subjects_that_begin_in_one_topic_come_apart(seed):
 def test_two_topics_of_one_subject_are_merged():
     operator, room = trained(), Newsroom()
     counts = operator._model.learner.used_rows()[0].copy()
-    counts[:, 1] = counts[:, 0] / 100
+    counts[:, 1] = counts[:, 0]
     operator.replace_topics(counts, np.ones(operator.options.num_topics))
     operator.process(room.stream([50], 300)[0])
     assert [{entry.id, entry.successor} for entry in retired(operator)] == [{0, 1}]

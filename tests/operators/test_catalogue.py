@@ -4,7 +4,7 @@ from tests.operators.planted import plant
 from topicwire.operators import TopicOperator
 from topicwire.operators.topics.catalogue import KEPT_ARTICLES, KEPT_ENTRIES, Catalogue
 
-TEXTS = plant(mixed=False).texts
+TEXTS = plant(mixed=False, seed=2).texts  # Its subjects get the ids 0 to 7.
 
 
 def catalogue_of(topics):

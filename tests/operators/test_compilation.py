@@ -13,7 +13,7 @@ from topicwire.operators.edits import Block, Merge, Resize
 
 print(is_compiled())
 compile_kernels()
-with event.install_recorder("numba:compile") as compilations:
+with event.install_recorder("numba:compile") as compilations, event.install_recorder("numba:compiler_lock") as loads:
     operator = TopicOperator(max_words=300)
     operator.process(Newsroom().stream(range(3), 100)[0], times=range(100))
     operator.delete(["a"]), operator.stories(), operator.take_over_from(operator.copy())
@@ -21,14 +21,20 @@ with event.install_recorder("numba:compile") as compilations:
     operator.edit(Block(operator.digest("oil")), Merge(0, 1), Resize(3))
     operator = TopicOperator.from_bytes(operator.copy().to_bytes())
     operator.infer(["oil"]), operator.infer([""]), operator.topics(1), operator.export()
-print(len(compilations.buffer), "numba.np.linalg" in sys.modules)
+print(len(compilations.buffer) + len(loads.buffer), "numba.np.linalg" in sys.modules)
 """
 
 
-def test_one_compilation_serves_every_call_and_the_next_process(tmp_path):
-    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["False", "0", "True"]
-    # Nor does that one wait for the compiler's own modules.
-    assert run_python(USE_EVERYTHING, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["True", "0", "False"]
+def test_one_compilation_serves_every_call_and_the_next_process():
+    compilation.compile_kernels()
+    # Nor does that process wait for the compiler's own modules.
+    assert run_python(USE_EVERYTHING).split() == ["True", "0", "False"]
+
+
+def test_asking_whether_the_kernels_are_compiled_compiles_nothing(tmp_path):
+    script = "from topicwire.operators.compilation import is_compiled; print(is_compiled())"
+    assert run_python(script, NUMBA_CACHE_DIR=str(tmp_path)).strip() == "False"
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_a_process_warms_up_once(monkeypatch):

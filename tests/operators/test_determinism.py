@@ -8,6 +8,7 @@ from tests.operators.checks import ALL_CHECKS
 from tests.operators.newsroom import Newsroom
 from tests.operators.planted import breaking_story, varied_texts
 from tests.operators.subprocesses import run_python
+from tests.operators.test_tokenizer import generated_articles
 from topicwire.operators import TopicOperator, engine
 from topicwire.operators.edits import Merge, Resize
 from topicwire.operators.text import folding, segmenting
@@ -28,7 +29,8 @@ def fingerprint():
         assignments = operator.process(texts, ids=ids, all_topics=True), operator.infer(texts), operator.topics()
         operator.delete(ids[:100])
         news = Newsroom().reports(50, "{} in Hong Kong, 香港交易所 {}", 10) + Newsroom().stream(range(3), 200, 30)[0]
-        assignments += operator.process(news, times=range(0, 210 * 3600, 3600)), operator.stories()
+        news += generated_articles(100)
+        assignments += operator.process(news, times=range(0, len(news) * 3600, 3600)), operator.stories()
         operator.edit(Merge(*list(operator.shares())[:2]), Resize(3))
         digest.update(msgspec.json.encode(assignments) + operator.to_bytes())
     return digest.hexdigest()

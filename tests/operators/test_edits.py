@@ -7,7 +7,7 @@ from tests.operators.planted import plant
 from topicwire.operators import EditError, TopicOperator
 from topicwire.operators.edits import Block, Hide, Merge, Name, Pin, Resize
 
-PLANTED = plant(8, 2400, mixed=False)
+PLANTED = plant(8, 2400, mixed=False, seed=2)  # Its subjects get the ids 0 to 7.
 EARLY, LATE = PLANTED.texts[:1200], PLANTED.texts[1200:]
 
 

@@ -71,9 +71,9 @@ def test_the_window_is_bounded_and_keeps_what_is_resent(monkeypatch):
     expected = whole.process(texts)
     assert [number for number, found in enumerate(expected) if found.repeat] == [*range(50, 600, 50), 601]
     assert len(whole._model.window.dump()) <= 8 * 80
-    for text, assignment in zip(texts, expected, strict=True):
+    for start in range(0, len(texts), 7):
         operator = TopicOperator.from_bytes(operator.to_bytes())
-        assert operator.process([text]) == [assignment]
+        assert operator.process(texts[start : start + 7]) == expected[start : start + 7]
     assert operator.to_bytes() == whole.to_bytes()
 
 

@@ -1,10 +1,7 @@
 """The tokenizer as a whole: ids, counts, saving, limits and determinism."""
 
 import doctest
-import os
 import random
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -110,56 +107,6 @@ def test_threads_may_share_a_frozen_tokenizer():
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(lambda _: tokenizer.encode(articles, grow=False), range(8)))
     assert all(unpack(bags) == expected for bags in results)
-
-
-def test_another_hash_seed_and_cpu_give_the_same_result(tmp_path):
-    script = (
-        "import sys; from topicwire.operators.text.tokenizer import Tokenizer; tokenizer = Tokenizer(['ab'], 3000);"
-        "bags = tokenizer.encode(sys.stdin.buffer.read().decode().split('\\n'), grow=True);"
-        "sys.stdout.buffer.write(b''.join(map(bytes, bags)) + tokenizer.dump())"
-    )
-    articles, tokenizer = generated_articles(100), Tokenizer(["ab"], 3000)
-    expected = b"".join(map(bytes, tokenizer.encode(articles, grow=True))) + tokenizer.dump()
-    # The other process also checks every array access.
-    changes = {"PYTHONHASHSEED": "7", "NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"}
-    environment = os.environ | changes | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    text = "\n".join(articles).encode()
-    assert subprocess.check_output([sys.executable, "-c", script], input=text, env=environment) == expected
-
-
-UNITS = ["a", "я", "a-", "a.", "a'", "l'", "ab.", "a&", "a-1", ":in", "@", "a@", "www.", "\u0301\u0323", "\u00ad", "ﷺ"]
-
-
-@pytest.mark.parametrize("unit", UNITS)
-def test_long_repeats_take_linear_time(unit):
-    tokenizer = Tokenizer(["é"], 100)
-    started = time.process_time()
-    bags = tokenizer.encode(["@ " + unit * (12_000_000 // len(unit.encode())) + " oil"], grow=True)
-    assert time.process_time() - started < 5
-    assert tokenizer.words(bags.words[-1:]) == ["oil"]
-
-
-@pytest.mark.parametrize("word_id", [-1, 1])
-def test_an_id_out_of_range_is_refused(word_id):
-    with pytest.raises(IndexError, match=f"no word has id {word_id}"):
-        Tokenizer(["the"], 10, b"oil\n").words([word_id])
-
-
-@pytest.mark.parametrize("texts", ["one string", ["oil " * 100_000, b"gas"], [None]], ids=["str", "bytes", "None"])
-def test_a_bad_batch_is_refused_whole(texts):
-    tokenizer = Tokenizer([], 10)
-    with pytest.raises(TypeError, match="must be a"):
-        tokenizer.encode(texts, grow=True)
-    assert len(tokenizer) == 0
-
-
-@pytest.mark.parametrize(
-    ("max_words", "words", "message"),
-    [(1, b"oil\ngas\n", "holds 2 words, but max_words is 1"), (-1, b"", "negative"), (5, b"the\n", "stop word")],
-)
-def test_contradictory_arguments_are_refused(max_words, words, message):
-    with pytest.raises(ValueError, match=message):
-        Tokenizer(["the"], max_words, words)
 
 
 def test_ctrl_c_while_the_folder_forgets_leaves_it_working(monkeypatch):

@@ -10,7 +10,7 @@ from tests.operators.planted import plant
 from topicwire.operators import Assignment, SnapshotError, Story, TopicOperator, labelling, model, topic_operator
 from topicwire.operators.envelope import seal, unseal
 
-PLANTED = plant(mixed=False)
+PLANTED = plant(mixed=False, seed=2)  # Its subjects get the ids 0 to 7.
 
 
 def filled(byte):

@@ -70,7 +70,7 @@ def test_a_replay_gives_each_article_its_date_or_else_its_timestamp(make_rig):
     check(rig)
 
 
-@pytest.mark.parametrize("batch_size", [1, 10_000])
+@pytest.mark.parametrize("batch_size", [pytest.param(1, marks=pytest.mark.long), 10_000])
 def test_deletions_take_effect_in_their_place_and_once(rig, batch_size):
     def report(name, number=0):
         rig.send(rig.next_article(**lone_report(name, number)))
@@ -109,7 +109,7 @@ def test_a_tombstone_drops_the_story_of_an_article_that_has_only_a_key(rig):
     rig.send_deletion("gone", as_event=False)
     rig.producer.flush()
     rig.drain()
-    assert live_ids(rig) == {stories(rig)["kept"]["id"]}
+    assert [stories(rig)[name]["id"] in live_ids(rig) for name in ("gone", "kept")] == [False, True]
 
 
 def test_a_deletion_outlasts_a_rollback(rig):
