@@ -15,7 +15,7 @@ compiled: .venv/installed-dev
 
 # The fault tests mostly wait, so more workers than cores pays.
 test: compiled
-	$(BIN)/pytest -n 6 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 # The same faults at full length, with 200 kills and ten-minute outages. About an hour.
 faults: compiled

@@ -44,6 +44,7 @@ def checked_fingerprint():
     return digest
 
 
+@pytest.mark.timeout(600)  # It compiles every kernel afresh.
 def test_a_generic_cpu_gives_the_same_bits_and_stays_in_bounds(tmp_path):
     output = run_python(
         "from tests.operators.test_determinism import checked_fingerprint; print(checked_fingerprint())",

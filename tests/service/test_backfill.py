@@ -68,6 +68,7 @@ def test_the_recipe_gives_each_article_one_assignment_and_learns_it_once(rig):
     assert "already run" in error_line(*backfill, cwd=rig.folder)
 
 
+@pytest.mark.long
 def test_a_backfill_that_is_killed_goes_on_where_it_was(rig):
     articles = [rig.next_article() for _ in range(11_000)]
     archive = write_archive(rig, articles[:10_500])

@@ -62,10 +62,18 @@ def test_kills_and_edits_at_random_moments(s3_rig, rng, long_run):
 @pytest.mark.parametrize(
     "points",
     [
-        pytest.param(["after:fence:1", "before:commit:1", "before:upload:1", "after:upload:1"], id="first start"),
+        pytest.param(
+            ["after:fence:1", "before:commit:1", "before:upload:1", "after:upload:1"],
+            id="first start",
+            marks=pytest.mark.long,
+        ),
         pytest.param(["after:learn:2", "after:produce:40", "before:offsets:3", "after:offsets:3"], id="transaction"),
         pytest.param(["before:commit:4", "after:commit:4"], id="commit"),
-        pytest.param(["before:upload:2", "after:upload:2", "after:prune:3", "after:trim:3"], id="snapshot"),
+        pytest.param(
+            ["before:upload:2", "after:upload:2", "after:prune:3", "after:trim:3"],
+            id="snapshot",
+            marks=pytest.mark.long,
+        ),
         pytest.param(
             ["after:commit:5", "after:load:1", "after:replay:2", "after:fence:1", "after:commit:1"], id="recovery"
         ),
@@ -115,7 +123,15 @@ def test_the_checker_catches_an_article_learned_twice(rig):
         check(rig)
 
 
-@pytest.mark.parametrize("point", ["before:commit:6", "after:learn:4", "before:upload:2", "before:fence:1"])
+@pytest.mark.parametrize(
+    "point",
+    [
+        "before:commit:6",
+        pytest.param("after:learn:4", marks=pytest.mark.long),
+        pytest.param("before:upload:2", marks=pytest.mark.long),
+        pytest.param("before:fence:1", marks=pytest.mark.long),
+    ],
+)
 def test_a_frozen_leader_wakes_after_its_replacement_has_started(rig, point):
     with rig.trickle(10):
         zombie = rig.start(*OFTEN, sabotage=f"freeze:{point}")
@@ -129,7 +145,7 @@ def test_a_frozen_leader_wakes_after_its_replacement_has_started(rig, point):
     check(rig)
 
 
-@pytest.mark.parametrize("point", ["before:offsets:3", "after:commit:4"])
+@pytest.mark.parametrize("point", ["before:offsets:3", pytest.param("after:commit:4", marks=pytest.mark.long)])
 def test_a_call_to_kafka_that_never_returns_is_left_behind(rig, point):
     with rig.trickle(5):
         replica = rig.start(sabotage=f"hang:{point}")

@@ -55,6 +55,7 @@ def test_a_running_service_is_edited_without_a_pause(rig):
     assert (newest[oil]["label"], newest[goal]["hidden"]) == ("Energy", True)
 
 
+@pytest.mark.long
 def test_a_run_of_edits_leaves_older_snapshots_to_roll_back_to(rig):
     before = rig.snapshots()
     replica = rig.start("--keep-snapshots", 5).wait_for_phase("working")
@@ -108,6 +109,7 @@ def test_an_edit_is_made_once_whichever_step_is_killed(rig):
     assert [answer["edits"][0]["topic"] for answer in rig.journal_entries("edited")] == [0, 1, 2, 3]
 
 
+@pytest.mark.long
 def test_a_replay_with_a_hidden_topic_is_exact_under_other_output_options(rig):
     replica = rig.start("--all-topics", "--failover-seconds", 1).wait_for_phase("working")
     edit(rig, "hide", topic_with("oil", rig))
@@ -144,6 +146,7 @@ def test_a_block_outlasts_a_rollback_and_reaches_old_catalogue_entries(rig):
     assert '"oil"' not in json.dumps(rig.journal_entries("edited"))
 
 
+@pytest.mark.long
 def test_edits_reach_label_workers_though_the_learner_dies_before_its_snapshot(rig):
     oil, goal, bank, court = (topic_with(word, rig) for word in ("oil", "goal", "bank", "court"))
     learner = rig.start("--role", "learn", "--failover-seconds", 1, sabotage="kill:before:upload:1")
@@ -164,6 +167,7 @@ def test_edits_reach_label_workers_though_the_learner_dies_before_its_snapshot(r
     check_outcomes(rig)
 
 
+@pytest.mark.long
 def test_a_worker_waits_rather_than_use_a_snapshot_from_before_a_block(rig):
     rig.drain("--role", "learn")
     edit(rig, "block", "oil")

@@ -115,6 +115,7 @@ def send_event(rig, partition, key=None, **fields):
     rig.producer.flush()
 
 
+@pytest.mark.long
 def test_redrive_matches_takedowns_by_id_on_a_feed_without_keys(make_rig):
     rig = make_rig(partitions=3)
     send_event(rig, 2, ref="published again", deleted=True)
@@ -140,6 +141,7 @@ def test_redrive_drops_no_article_that_only_shares_its_key_with_a_deleted_one(ma
     assert re.search("Moved 1 .*kept 0, and dropped 0", rig.command("redrive", "--id-field", "id").stderr)
 
 
+@pytest.mark.long
 def test_impossible_commands_are_refused_and_change_nothing(rig):
     assert "does not exist" in error_line("seek", "earliest", *rig.kafka_options)
     rig.send_articles(30)

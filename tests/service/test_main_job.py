@@ -56,6 +56,7 @@ def test_keys_headers_partitions_and_tombstones_travel_on(rig):
     assert (tombstone.key(), tombstone.value()) == (b"story-1", None)
 
 
+@pytest.mark.long
 def test_other_partition_counts_follow_javas_partitioner(rig):
     rig.create_topic(rig.output, 5)
     rig.send_articles(60)
@@ -77,6 +78,7 @@ def console(tool, rig, topic, *options, **arguments):
     return result.stdout.splitlines()
 
 
+@pytest.mark.long
 def test_kafkas_console_tools_work_as_both_ends(rig):
     lines = '{"id": "a-1", "title": "Oil prices climb", "text": "Crude rose."}\nPlain words about crude oil\n'
     console("ConsoleProducer", rig, rig.input, input=lines)

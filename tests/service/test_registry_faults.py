@@ -36,6 +36,7 @@ def send(rig, messages):
     rig.producer.flush()
 
 
+@pytest.mark.long
 def test_an_outage_is_waited_out_and_a_replay_leaves_out_what_was_a_dead_letter(rig, registry):
     first, second = encoded(rig, registry, "avro", 60), encoded(rig, registry, "protobuf", 60, id_in_header=True)
     early = [(sent._replace(text=None), headers) for sent, headers in encoded(rig, registry, "json", 3)]

@@ -63,7 +63,7 @@ def test_workers_and_learners_are_killed_and_added_at_random(make_rig, rng, long
     print(f"\n{dict(done)} over {len(rig.sent):,} messages")
 
 
-@pytest.mark.parametrize("point", ["before:offsets:3", "after:offsets:3"])
+@pytest.mark.parametrize("point", ["before:offsets:3", pytest.param("after:offsets:3", marks=pytest.mark.long)])
 def test_a_frozen_worker_wakes_after_its_partitions_have_moved(rig, point):
     with rig.trickle():
         learner = rig.start(*LEARN)
@@ -77,6 +77,7 @@ def test_a_frozen_worker_wakes_after_its_partitions_have_moved(rig, point):
     finish(rig, learner)
 
 
+@pytest.mark.long
 def test_moving_to_the_roles_and_back_hands_the_offsets_over(rig):
     with rig.trickle():
         plain = rig.start().wait_for_phase("working")
@@ -132,6 +133,7 @@ def test_workers_whose_offsets_have_expired_wait_rather_than_repeat(rig):
     check_outcomes(rig)
 
 
+@pytest.mark.long
 def test_a_recreated_input_is_handed_over_once_even_if_the_learner_crashes(rig):
     rig.send_articles(300)
     rig.drain(*LEARN)

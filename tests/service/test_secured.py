@@ -109,6 +109,7 @@ def test_the_required_acls_carry_a_crash_the_commands_and_the_roles_and_no_secre
     assert "`redrive` access" in error_line("redrive", *rig.kafka_options)
 
 
+@pytest.mark.long
 def test_the_optional_acls_carry_redrive_edit_and_trimming(kafka, rig, monkeypatch):
     required, optional = manual_grants(rig)
     allow_only(kafka, required | optional)

@@ -60,6 +60,7 @@ def test_denied_access_names_the_acls(rig, resource):
     check(rig)
 
 
+@pytest.mark.long
 def test_output_that_is_blocked_later_is_waited_out_and_shows_in_the_metrics(rig):
     with rig.trickle():
         replica = rig.start()
@@ -75,6 +76,7 @@ def test_output_that_is_blocked_later_is_waited_out_and_shows_in_the_metrics(rig
     check(rig)
 
 
+@pytest.mark.long
 def test_a_lone_broker_with_a_stock_transaction_log_and_no_right_to_create_topics(make_rig, tmp_path):
     config = {name: value for name, value in TEST_CONFIG.items() if not name.startswith("transaction.state.log")}
     broker = LocalKafka(tmp_path / "kafka", config).start()

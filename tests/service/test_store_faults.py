@@ -58,6 +58,7 @@ def test_without_any_snapshot_it_refuses_until_a_blank_model_is_adopted(rig, los
     assert len({record["model"]["id"] for record in rig.records()}) == 2
 
 
+@pytest.mark.long
 def test_a_backup_older_than_the_journal_costs_learning_but_no_output(rig):
     rig.send_articles(100)
     rig.drain()
@@ -83,6 +84,7 @@ def test_a_state_is_refused_to_another_pipeline_and_under_another_model_option(m
     assert f"belongs to the pipeline with the input '{first.input}'" in error_line("run", *second.options)
 
 
+@pytest.mark.long
 def test_a_deleted_journal_is_refused_until_adopted_and_repeats_nothing(rig):
     rig.send_articles(100)
     rig.drain()

@@ -145,7 +145,13 @@ def set_back(rig, setback, backup):
 
 @pytest.mark.parametrize(
     "setback",
-    ["rollback", "expired input", "upgrade", "lost journal", pytest.param("old backup", marks=pytest.mark.long)],
+    [
+        "rollback",
+        pytest.param("expired input", marks=pytest.mark.long),
+        pytest.param("upgrade", marks=pytest.mark.long),
+        pytest.param("lost journal", marks=pytest.mark.long),
+        pytest.param("old backup", marks=pytest.mark.long),
+    ],
 )
 def test_a_story_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
     rig.drain()

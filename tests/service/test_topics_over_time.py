@@ -49,7 +49,7 @@ def test_a_topic_is_catalogued_with_its_first_record_whenever_the_leader_dies(ri
     assert live == {topic.id for topic in rig.saved_state().operator.topics()}
 
 
-@pytest.mark.parametrize("setback", ["rollback", "expired input", "upgrade"])
+@pytest.mark.parametrize("setback", ["rollback", pytest.param("expired input", marks=pytest.mark.long), "upgrade"])
 def test_an_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
     rig.drain(*OPTIONS)
     before = rig.saved_state().name
@@ -70,6 +70,7 @@ def test_an_id_is_not_reissued_when_the_model_is_set_back(rig, setback):
     validate("catalogue-entry", [entry for history in rig.catalogue_history().values() for entry in history])
 
 
+@pytest.mark.long
 def test_a_starting_model_that_went_its_own_way_is_adopted_under_a_new_lineage(rig):
     topicwire("label", "-", "--state", rig.state, *OPTIONS, input="oil prices\n")
     offline = shutil.copytree(rig.state, rig.folder / "offline")

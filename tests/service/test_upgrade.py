@@ -61,7 +61,7 @@ def check_ids_keep_their_meanings(rig):
         assert before[topic][subject] > before[topic].total() / 4, (topic, before[topic], after[topic])
 
 
-@pytest.mark.parametrize("snapshot", ["trained", "blank"])
+@pytest.mark.parametrize("snapshot", ["trained", pytest.param("blank", marks=pytest.mark.long)])
 def test_the_earlier_release_is_killed_mid_stream(make_rig, earlier, snapshot):
     rig = make_rig(partitions=2)
     rig.send_articles(3000)
@@ -111,6 +111,7 @@ def test_a_rolling_upgrade_with_a_standby(rig, earlier):
     check_ids_keep_their_meanings(rig)
 
 
+@pytest.mark.long
 def test_a_rolling_upgrade_of_workers_and_then_their_learner(rig, earlier):
     learn, label = ("--role", "learn", "--snapshot-seconds", 1), ("--role", "label")
     rig.send_articles(2000)
@@ -131,6 +132,7 @@ def test_a_rolling_upgrade_of_workers_and_then_their_learner(rig, earlier):
     check_ids_keep_their_meanings(rig)
 
 
+@pytest.mark.long
 def test_commands_write_no_new_format_until_a_replica_of_this_release_has_led(rig, earlier):
     rig.send_articles(600)
     rig.drain(launcher=earlier)
