@@ -1,5 +1,5 @@
 PYTHON ?= python3
-# BigARTM has no build for a later Python than 3.11.
+# BigARTM and gensim have no builds for a recent Python.
 PEERS_PYTHON ?= python3.11
 BIN := .venv/bin
 

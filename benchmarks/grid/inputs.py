@@ -36,7 +36,7 @@ class Source(NamedTuple):
         return f"{self.origin} {self.form}" if isinstance(self.origin, str) else f"generated from {self.origin:,} words"
 
     @property
-    def scored_as(self) -> Source:
+    def scored_as(self) -> "Source":
         """Markup, script and the stream's length change the tokenizer's work, and leave the subjects as they were."""
         form = self.form.removeprefix("long stream of ")
         return Source(self.origin, form) if form in ("headlines", "long reads") else Source(self.origin)

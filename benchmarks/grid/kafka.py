@@ -26,7 +26,7 @@ class Wire:
         self._create(self.input_topic)
         self.sent = 0
 
-    def __enter__(self) -> Wire:
+    def __enter__(self) -> "Wire":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -79,7 +79,7 @@ class Service:
         with log_path.open("wb") as log:
             self._process = subprocess.Popen(timing.pinned(command), stdout=log, stderr=log, env=timing.ENVIRONMENT)
 
-    def __enter__(self) -> Service:
+    def __enter__(self) -> "Service":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -46,5 +46,5 @@ class Task(msgspec.Struct, frozen=True):
         return msgspec.json.encode(self).decode()
 
     @staticmethod
-    def given() -> Task:
+    def given() -> "Task":
         return msgspec.json.decode(sys.argv[1], type=Task)
