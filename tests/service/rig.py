@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+import time
 import urllib.error
 import urllib.request
 import uuid
@@ -206,8 +207,10 @@ class Rig:
     def send(self, sent, partition=None, headers=None, producer=None):
         def delivered(error, message):
             assert error is None, error
-            self.sent[message.partition(), message.offset()] = sent._replace(timestamp=message.timestamp()[1])
+            self.sent[message.partition(), message.offset()] = sent
 
+        # Set here, since the delivery report of a retried batch need not have the timestamp that the log has.
+        sent = sent._replace(timestamp=sent.timestamp or int(time.time() * 1000))
         partition = next(self._turn) % self.partitions if partition is None else partition
         (producer or self.producer).produce(
             self.input, sent.value, sent.key, partition, delivered, timestamp=sent.timestamp, headers=headers

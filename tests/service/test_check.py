@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from obstore.store import from_url
 
 from tests import serializers
@@ -58,6 +59,7 @@ def test_a_new_pipeline_is_described_and_nothing_is_made(make_rig):
     assert not Path(rig.state).exists()
 
 
+@pytest.mark.long
 def test_a_running_service_is_not_disturbed_and_its_store_is_recognised(s3_rig):
     rig = s3_rig
     with rig.trickle():

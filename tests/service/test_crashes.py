@@ -158,6 +158,7 @@ def test_a_call_to_kafka_that_never_returns_is_left_behind(rig, point):
     check(rig)
 
 
+@pytest.mark.long
 def test_of_two_copies_started_at_once_one_leads(rig):
     with rig.trickle():
         copies = [rig.start(*OFTEN), rig.start(*OFTEN)]

@@ -67,6 +67,7 @@ def test_a_run_of_edits_leaves_older_snapshots_to_roll_back_to(rig):
     assert before[0] in rig.snapshots()
 
 
+@pytest.mark.long
 def test_a_stopped_service_is_edited_at_once(rig):
     oil = topic_with("oil", rig)
     rig.producer.produce(rig.edits, b"\xff not an edit")

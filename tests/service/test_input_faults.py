@@ -3,6 +3,7 @@
 import json
 import time
 
+import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 
 from tests.servers.process import wait_for
@@ -74,6 +75,7 @@ def test_input_that_is_compacted_before_the_replay(make_rig):
     assert rig.saved_state().operator.articles == 11
 
 
+@pytest.mark.long
 def test_input_that_expires_before_the_replay(rig):
     rig.send_articles(90)
     label_then_crash(rig)

@@ -31,6 +31,7 @@ def test_seeking_back_labels_again_without_learning_again(rig):
     check(rig, twice=[*late, *late, *early])
 
 
+@pytest.mark.long
 def test_seeking_to_the_latest_passes_over_the_backlog(rig):
     rig.drain()
     rig.send_articles(30)

@@ -120,6 +120,7 @@ def test_unreadable_messages_keep_their_bytes_and_gain_a_reason(rig):
     assert {(m.key(), m.headers()[0]) for m in letters} == {(b"key", ("trace", b"abc"))}
 
 
+@pytest.mark.long
 def test_records_that_the_broker_refuses_become_dead_letters(make_rig):
     rig = make_rig(input_config={"max.message.bytes": "5000000"})
     rig.create_topic(rig.output, 3, {"max.message.bytes": "20000"})

@@ -76,6 +76,7 @@ def test_a_backup_older_than_the_journal_costs_learning_but_no_output(rig):
     assert 0 < unlearned == 500 - rig.saved_state().operator.articles
 
 
+@pytest.mark.long
 def test_a_state_is_refused_to_another_pipeline_and_under_another_model_option(make_rig):
     first, second = make_rig(), make_rig()
     first.drain()
@@ -128,6 +129,7 @@ def test_labelling_goes_on_while_the_disk_is_full(rig):
     check(rig)
 
 
+@pytest.mark.long
 def test_labelling_goes_on_while_the_store_hangs_and_then_is_down(rig, own_s3):
     with rig.trickle():
         replica = rig.start(*OFTEN).wait_for_phase("working")
